@@ -1,0 +1,1 @@
+"""Instances, optimality-gap studies and the speed benchmark."""

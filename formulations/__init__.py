@@ -1,0 +1,1 @@
+"""The problems, each with its only scorer, and their linearisations and reductions."""

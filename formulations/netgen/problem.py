@@ -1,0 +1,151 @@
+"""The NetGen and GenGO problem, with its only scorer."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from optenrich.biology.genespace import GeneSpace
+from optenrich.errors import InputError
+from optenrich.formulations.netgen.likelihood import Parameters
+from optenrich.formulations.problem import Linearisation, Problem, Selection
+from optenrich.runtime.arrays import Bools, Floats, Ints, content_hash
+
+
+@dataclass(frozen=True, eq=False)
+class NetGen(Problem):
+    """Choose the terms that make a gene list most likely (Sun et al. 2017).
+
+        L(S) = N1 log p1 + E1 log(1-p1) + N2 log p2 + E2 log(1-p2)
+               + O_A log q + O_I log(1-q) - alpha |S|
+
+    Attributes
+    ----------
+    space
+        Terms, genes and network. With `setting.p2` None (GenGO) the network is dropped.
+    active
+        Marks the genes of the list. All are in the universe.
+    required, forbidden
+        Positions of terms that every selection must, or must not, hold.
+    """
+
+    space: GeneSpace
+    active: Bools
+    setting: Parameters
+    required: tuple[int, ...] = ()
+    forbidden: tuple[int, ...] = ()
+
+    def __post_init__(self) -> None:
+        active = np.array(self.active, dtype=bool)
+        if active.shape != self.space.universe.shape or (active & ~self.space.universe).any():
+            raise InputError("active must mark annotated genes of the space; use space.mask(genes).")
+        self.positions([*self.required, *self.forbidden])
+        object.__setattr__(self, "active", active)
+        if self.setting.p2 is None:
+            object.__setattr__(self, "space", self.space.without_network())
+
+    def __repr__(self) -> str:
+        return f"NetGen({self.space}, {self.active.sum()} active genes, {self.setting})"
+
+    @classmethod
+    def from_sets(
+        cls,
+        gene_sets: Mapping[str, Iterable[str]],
+        genes: Iterable[str],
+        edges: Iterable[tuple[str, str]] = (),
+        *,
+        p1: float,
+        p2: float | None = None,
+        q: float,
+        alpha: float,
+    ) -> "NetGen":
+        """Build a problem from plain Python values. Without `p2` it is GenGO."""
+        space = GeneSpace.from_sets(gene_sets, edges)
+        return cls(space, space.mask(genes), Parameters(p1, p2, q, alpha))
+
+    @property
+    def model(self) -> str:
+        return "gengo" if self.setting.p2 is None else "netgen"
+
+    @property
+    def terms(self) -> tuple[str, ...]:
+        return self.space.terms
+
+    @property
+    def parameters(self) -> dict[str, float]:
+        return self.setting.as_dict()
+
+    @cached_property
+    def fingerprint(self) -> str:
+        rest = self.parameters, sorted(map(int, self.required)), sorted(map(int, self.forbidden))
+        return content_hash(self.space.fingerprint, self.active, repr(rest))
+
+    @cached_property
+    def baseline(self) -> float:
+        """The log-likelihood of the empty selection."""
+        listed, q = int(self.active.sum()), self.setting.q
+        return listed * math.log(q) + (int(self.space.universe.sum()) - listed) * math.log1p(-q)
+
+    def roles(self, selection: Selection) -> tuple[Bools, Bools]:
+        """Mark the core genes and the peripheral genes of a selection."""
+        holders, core_neighbours = self._cover(self.positions(selection))
+        return holders > 0, (holders == 0) & (core_neighbours > 0)
+
+    def _cover(self, chosen: Ints) -> tuple[Ints, Ints]:
+        """Count, for each gene, the selected terms that hold it and its core neighbours."""
+        size = len(self.space.genes)
+        holders = np.bincount(self.space.membership[chosen].indices, minlength=size)
+        neighbours = self.space.adjacency[np.flatnonzero(holders)].indices
+        return holders, np.bincount(neighbours, minlength=size)
+
+    def score(self, selection: Selection, weights: Floats | None = None) -> float:
+        """Return the log-likelihood of a selection."""
+        chosen = self.positions(selection)
+        held = set(chosen.tolist())
+        if not held.issuperset(self.required) or not held.isdisjoint(self.forbidden):
+            raise InputError("The selection lacks a required term or holds a forbidden one.")
+        holders, core_neighbours = self._cover(chosen)
+        core, inactive = holders > 0, ~self.active
+        peripheral = ~core & (core_neighbours > 0)
+        w = self.setting.weights
+        return self.baseline + float(
+            w.a1 * np.count_nonzero(core & self.active)
+            + w.a2 * np.count_nonzero(peripheral & self.active)
+            - w.c1 * holders[inactive].sum()
+            - w.c2 * core_neighbours[peripheral & inactive].sum()
+            + w.b * np.count_nonzero((core | peripheral) & inactive & self.space.universe)
+            - w.alpha * len(chosen)
+        )
+
+    def linearise(self, formulation: str = "tight") -> Linearisation:
+        from optenrich.formulations.netgen.milp import linearise
+
+        return linearise(self, formulation)
+
+    def fallback(self) -> tuple[Ints, float]:
+        # An inactive gene never pays: its reward b comes with a cost of c1 or c2, both >= b.
+        bound = self.baseline + self.setting.weights.a1 * int(self.active.sum())
+        return np.array(self.required, dtype=np.int64), bound
+
+    def canonical(self, selection: Ints) -> Ints:
+        """Among terms with the same genes, take the first that is allowed and not yet taken."""
+        unavailable = {*self.required, *self.forbidden}
+        chosen = selection.copy()
+        for place, term in enumerate(selection.tolist()):
+            if term not in self.required:
+                twins = self.space.equivalents(term).tolist()
+                chosen[place] = first = next(twin for twin in twins if twin not in unavailable)
+                unavailable.add(first)
+        return chosen
+
+    def restricted(self, terms: Ints) -> "NetGen":
+        """Keep only some terms, the required ones among them. Every score stays the same."""
+        place = {term: position for position, term in enumerate(terms.tolist())}
+        return replace(
+            self,
+            space=self.space.with_terms(terms),
+            required=tuple(place[term] for term in self.required),
+            forbidden=tuple(place[term] for term in self.forbidden if term in place),
+        )

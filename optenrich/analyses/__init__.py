@@ -1,0 +1,1 @@
+"""From a gene list to a result that explains itself."""

@@ -1,0 +1,1 @@
+"""Ontology, annotation, networks, identifiers, file readers and statistics."""

@@ -1,0 +1,1 @@
+"""Plumbing that every layer shares: the clock, compilation, progress and worker processes."""

@@ -1,0 +1,22 @@
+"""Names for the array types in signatures, and a content hash of arrays."""
+
+import hashlib
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Bools: TypeAlias = NDArray[np.bool_]
+Ints: TypeAlias = NDArray[np.signedinteger[Any]]
+Floats: TypeAlias = NDArray[np.float64]
+Sparse: TypeAlias = Any  # a scipy.sparse.csr_array
+
+
+def content_hash(*parts: str | NDArray[Any]) -> str:
+    """Return the SHA-256 of texts and arrays, in hexadecimal."""
+    digest = hashlib.sha256()
+    for part in parts:
+        data = memoryview(part.encode() if isinstance(part, str) else np.ravel(part).data)
+        digest.update(data.nbytes.to_bytes(8, "little"))
+        digest.update(data)
+    return digest.hexdigest()

@@ -1,0 +1,206 @@
+"""A reusable child process that can be stopped at a deadline and leaves nothing behind.
+
+Native solvers overrun their limits, swallow Ctrl-C, print and crash. In a worker they can do none
+of that to the caller. `multiprocessing` is no substitute: it re-runs the user's script.
+"""
+
+import json
+import os
+import pickle
+import queue
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+import weakref
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Any
+
+import psutil
+
+from optenrich.errors import OptenrichError, SolverError
+from optenrich.runtime.parallel import check_cancelled
+
+_BOOTSTRAP = (
+    "import sys, json; sys.path[:] = json.loads(sys.argv[1]);"
+    "from optenrich.runtime.worker import serve; serve(sys.argv[2])"
+)
+_POLL_SECONDS = 0.05
+
+Emit = Callable[[Any], None]
+
+
+class WorkerTimeoutError(SolverError):
+    """The call outlasted its deadline, and the worker was killed."""
+
+
+class WorkerCrashError(SolverError):
+    """The worker died during a call."""
+
+    def __init__(self, exit_code: int, output: str = "") -> None:
+        super().__init__(exit_code, output)
+        self.exit_code, self.output = exit_code, output
+
+    def __str__(self) -> str:
+        return f"The solver's process died with exit code {self.exit_code}. {self.output}".strip()
+
+
+class Worker:
+    """One child process, which serves one call at a time until it is closed or killed."""
+
+    def __init__(self, environment: Mapping[str, str] | None = None) -> None:
+        self._scratch = tempfile.mkdtemp(prefix="optenrich-")
+        self._output_file = Path(self._scratch, "output.txt")
+        self._output_read = 0
+        with self._output_file.open("ab") as output:
+            self.process = subprocess.Popen(
+                [sys.executable, "-P", "-c", _BOOTSTRAP, json.dumps(sys.path), self._scratch],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=output,
+                env={**os.environ, "TMPDIR": self._scratch, **(environment or {})},
+                start_new_session=True,  # Ctrl-C reaches the caller, which then kills the worker
+            )
+        self._replies: queue.Queue[Any] = queue.Queue()
+        threading.Thread(
+            target=_forward, args=(self.process.stdout, self._replies), daemon=True
+        ).start()
+        self._finalizer = weakref.finalize(self, _shut_down, self.process, self._scratch)
+
+    @property
+    def alive(self) -> bool:
+        """Whether the worker can take another call."""
+        return self.process.poll() is None
+
+    def call(
+        self,
+        function: Callable[..., Any],
+        *arguments: Any,
+        timeout: float = float("inf"),
+        on_message: Emit | None = None,
+        on_poll: Callable[[], None] | None = None,
+    ) -> Any:
+        """Return `function(emit, *arguments)`, run in the worker. `emit` reaches `on_message`.
+
+        `on_poll` runs several times a second while waiting. If it raises, or on a timeout, a crash
+        or Ctrl-C, the worker is closed. An exception in `function` is raised here, and the worker
+        lives on.
+        """
+        deadline = time.monotonic() + timeout
+        try:
+            with suppress(BrokenPipeError):  # the crash is reported below
+                _send(self.process.stdin, (function, arguments))
+            kind, value = self._await_reply(deadline, on_message, on_poll)
+        except BaseException:
+            self.close()
+            raise
+        if kind == "error":
+            raise value
+        return value
+
+    def _await_reply(
+        self, deadline: float, on_message: Emit | None, on_poll: Callable[[], None] | None
+    ) -> tuple[str, Any]:
+        while time.monotonic() < deadline:
+            check_cancelled()
+            if on_poll:
+                on_poll()
+            try:
+                reply = self._replies.get(timeout=_POLL_SECONDS)
+            except queue.Empty:
+                continue
+            if reply is None:
+                raise WorkerCrashError(self.process.wait(), self.output()[-2000:])
+            kind, value = pickle.loads(reply)
+            if kind != "message":
+                return kind, value
+            if on_message:
+                on_message(value)
+        raise WorkerTimeoutError("The solver outlasted its time limit and was stopped.")
+
+    def output(self) -> str:
+        """Return what the worker has printed since this was last asked."""
+        with suppress(FileNotFoundError), self._output_file.open("rb") as stream:
+            stream.seek(self._output_read)
+            printed = stream.read()
+            self._output_read += len(printed)
+            return printed.decode(errors="replace")
+        return ""
+
+    def close(self) -> None:
+        """Kill the worker and its descendants, and remove their temporary files."""
+        self._finalizer()
+
+
+def serve(scratch: str) -> None:
+    """Answer calls from the parent, and vanish when the parent does."""
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    calls: queue.Queue[Any] = queue.Queue()
+    sending = threading.Lock()
+
+    def reply(kind: str, value: Any) -> None:
+        with sending, suppress(BrokenPipeError):
+            _send(replies, (kind, value))
+
+    def listen() -> None:
+        _forward(requests, calls)
+        _kill_descendants(os.getpid())
+        shutil.rmtree(scratch, ignore_errors=True)
+        os._exit(0)
+
+    listener = threading.Thread(target=listen)
+    listener.start()
+    while (call := calls.get()) is not None:
+        try:
+            function, arguments = pickle.loads(call)
+            outcome = "result", function(lambda value: reply("message", value), *arguments)
+        except (OptenrichError, MemoryError) as error:
+            outcome = "error", error
+        except Exception as error:  # other exceptions need not survive pickling
+            outcome = "error", SolverError(f"{type(error).__name__}: {error}")
+        except BaseException:
+            os._exit(1)
+        sys.stdout.flush()
+        reply(*outcome)
+
+
+def _send(stream: IO[bytes] | None, value: Any) -> None:
+    assert stream is not None
+    payload = pickle.dumps(value, protocol=pickle.HIGHEST_PROTOCOL)
+    stream.write(len(payload).to_bytes(8, "little"))
+    stream.write(payload)
+    stream.flush()
+
+
+def _forward(stream: IO[bytes], inbox: "queue.Queue[Any]") -> None:
+    """Put each whole payload of a stream in the inbox, then None at its end."""
+    with stream:
+        while size := int.from_bytes(stream.read(8), "little"):
+            payload = stream.read(size)
+            if len(payload) == size:
+                inbox.put(payload)
+    inbox.put(None)
+
+
+def _kill_descendants(pid: int) -> None:
+    with suppress(psutil.Error):
+        for child in psutil.Process(pid).children(recursive=True):
+            with suppress(psutil.Error):
+                child.kill()
+
+
+def _shut_down(process: "subprocess.Popen[bytes]", scratch: str) -> None:
+    if process.poll() is None:
+        _kill_descendants(process.pid)
+        process.kill()
+    process.wait()
+    assert process.stdin is not None
+    with suppress(OSError):
+        process.stdin.close()
+    shutil.rmtree(scratch, ignore_errors=True)

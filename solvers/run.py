@@ -1,0 +1,151 @@
+"""What a solver is given beside its problem, and what it hands back."""
+
+import math
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from optenrich.errors import InputError
+from optenrich.formulations.linear import FORMULATIONS
+from optenrich.formulations.problem import Selection
+from optenrich.runtime import clock
+from optenrich.runtime.arrays import Floats
+from optenrich.runtime.parallel import check_cancelled
+from optenrich.runtime.progress import progress
+
+DEFAULT_TIME_LIMIT = 60.0
+TOLERANCE = 1e-6  # a bound this close to a score proves it optimal
+
+Phase = Literal["reduce", "build", "solve"]
+
+
+@dataclass(frozen=True)
+class Options:
+    """How to solve.
+
+    Attributes
+    ----------
+    time_limit
+        Wall-clock seconds; `math.inf` for none.
+    formulation
+        Which linear model the general solvers get: "tight" or "textbook".
+    presolve
+        Whether optenrich reduces the problem first. A back end's own presolve is not affected.
+    warm_start
+        Whether a back end is told the incumbent that reduction found.
+    settings
+        Options that only one solver knows.
+    """
+
+    time_limit: float = DEFAULT_TIME_LIMIT
+    seed: int = 0
+    formulation: str = "tight"
+    presolve: bool = True
+    warm_start: bool = True
+    settings: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if not self.time_limit > 0:
+            raise InputError(f"The time limit must be above 0 seconds, not {self.time_limit:g}.")
+        if not 0 <= self.seed < 2**31 - 1:
+            raise InputError(f"The seed must lie between 0 and {2**31 - 2}, not {self.seed}.")
+        if self.formulation not in FORMULATIONS:
+            raise InputError(
+                f"Unknown formulation {self.formulation!r}. Choose {' or '.join(FORMULATIONS)}."
+            )
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A solver's answer, which the framework then scores.
+
+    Attributes
+    ----------
+    selection
+        Positions in `problem.terms`.
+    bound
+        A value that no selection can exceed, if the solver has proved one.
+    weights
+        For a continuous problem, the weight of each selected term.
+    reason
+        Why the solver stopped. It is reported if the bound does not prove the answer.
+    rounding
+        How far the back end's rounding of coefficients can keep the bound above an optimum.
+    details
+        Anything else worth keeping, as JSON values.
+    """
+
+    selection: Selection
+    bound: float | None = None
+    weights: Floats | None = None
+    reason: str | None = None
+    rounding: float = 0.0
+    details: Mapping[str, Any] = field(default_factory=dict)
+
+
+class TracePoint(NamedTuple):
+    """The best objective and bound that the solver had reported at one moment."""
+
+    seconds: float
+    objective: float | None
+    bound: float | None
+
+
+class Run:
+    """One solve in progress: its options, clock, trace and log."""
+
+    def __init__(self, options: Options, label: str = "") -> None:
+        self.options = options
+        self.trace: list[TracePoint] = []
+        self.lines: list[str] = []
+        self.phase_seconds = {"reduce": 0.0, "build": 0.0, "solve": 0.0}
+        self._label = label
+        self._started = clock.now()
+        self._timed = 0.0
+
+    @property
+    def elapsed(self) -> float:
+        """Seconds since the solve began."""
+        return clock.now() - self._started
+
+    @property
+    def remaining(self) -> float:
+        """Seconds until the time limit; never below 0."""
+        return max(0.0, self.options.time_limit - self.elapsed)
+
+    def expired(self) -> bool:
+        """Whether the time limit has passed. Long loops must ask this several times a second."""
+        check_cancelled()
+        return self.elapsed >= self.options.time_limit
+
+    @contextmanager
+    def phase(self, name: Phase) -> Iterator[None]:
+        """Count a block's time under one phase. Time outside any block counts as solving."""
+        started, timed_before = clock.now(), self._timed
+        try:
+            yield
+        finally:
+            own = clock.now() - started - (self._timed - timed_before)
+            self.phase_seconds[name] += own
+            self._timed += own
+
+    def record(self, objective: float | None = None, bound: float | None = None) -> None:
+        """Add an incumbent's objective or a bound to the trace, if it is an improvement."""
+        last = self.trace[-1] if self.trace else TracePoint(0.0, None, None)
+        objective = max(_finite(objective, last.objective), default=None)
+        bound = min(_finite(bound, last.bound), default=None)
+        if (objective, bound) == last[1:]:
+            return
+        self.trace.append(TracePoint(self.elapsed, objective, bound))
+        known = {"best": objective, "bound": bound}
+        state = ", ".join(f"{name} {value:.4f}" for name, value in known.items() if value is not None)
+        progress(f"{self._label}: {state}")
+
+    def log(self, text: str) -> None:
+        """Keep some text with the result."""
+        self.lines.append(text)
+
+
+def _finite(*values: float | None) -> list[float]:
+    return [float(value) for value in values if value is not None and math.isfinite(value)]
