@@ -1,0 +1,82 @@
+"""What every analysis offers: a summary in words, JSON, a DataFrame and a notebook display."""
+
+import html
+import math
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from optenrich import __version__
+from optenrich.analyses.tables import printable
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+ANALYSIS_FORMAT = 1
+SIGNIFICANCE = 0.05
+_NOTEBOOK_ROWS = 30
+
+
+class Analysis(ABC):
+    """The outcome of one command."""
+
+    @abstractmethod
+    def summary(self) -> list[str]:
+        """Say what was found, in a few sentences."""
+
+    @abstractmethod
+    def to_dict(self) -> dict[str, Any]:
+        """Return everything as JSON values, as `--json` prints it."""
+
+    @abstractmethod
+    def to_frame(self) -> "pd.DataFrame":
+        """Return the main table."""
+
+    def header(self, kind: str) -> dict[str, Any]:
+        """Return the keys with which `to_dict` begins."""
+        return {
+            "format_version": ANALYSIS_FORMAT,
+            "analysis": kind,
+            "optenrich": __version__,
+            "summary": self.summary(),
+        }
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {printable(' '.join(self.summary()))}>"
+
+    def _repr_html_(self) -> str:
+        frame = self.to_frame()
+        shown = frame.head(_NOTEBOOK_ROWS).drop(columns=["genes", "neighbours"], errors="ignore")
+        parts = [f"<p>{html.escape(' '.join(self.summary()))}</p>"]
+        if len(frame):
+            parts.append(shown.to_html(index=False, border=0, float_format="{:.4g}".format))
+        if len(frame) > len(shown):
+            parts.append(f"<p>The first {len(shown)} of {len(frame):,} rows; see to_frame().</p>")
+        # A dollar sign in an element of its own cannot open a formula.
+        body = "".join(parts).replace("$", "<span>$</span>")
+        return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
+
+
+def probability(name: str, log_p: float) -> dict[str, float]:
+    """Return a p-value, which stops at the smallest float, with its logarithm, which does not."""
+    log_p = min(float(log_p), 0.0)
+    return {name: max(math.exp(log_p), sys.float_info.min), f"log10_{name}": log_p / math.log(10)}
+
+
+def counted(number: int, noun: str) -> str:
+    """Return "1 term" or "2 terms"."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def records_frame(rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> "pd.DataFrame":
+    """Tabulate JSON rows. A list of genes, or of terms by id, becomes one cell of text."""
+    import pandas as pd
+
+    def cell(value: Any) -> Any:
+        if not isinstance(value, list):
+            return value
+        return ", ".join(item["id"] if isinstance(item, dict) else item for item in value)
+
+    cells = [[cell(row[column]) for column in columns] for row in rows]
+    return pd.DataFrame(cells, columns=list(columns))
