@@ -88,6 +88,17 @@ class NetGen(Problem):
         listed, q = int(self.active.sum()), self.setting.q
         return listed * math.log(q) + (int(self.space.universe.sum()) - listed) * math.log1p(-q)
 
+    def term_costs(self) -> Floats:
+        """Return what each term costs whatever else is selected: alpha + c1 (inactive genes)."""
+        w = self.setting.weights
+        costs: Floats = w.alpha + w.c1 * (self.space.membership @ (~self.active).astype(np.int32))
+        return costs
+
+    def reach_rewards(self) -> Floats:
+        """Return what each gene earns for being core or peripheral: a2, b, or 0 if unannotated."""
+        w = self.setting.weights
+        return np.where(self.active, w.a2, w.b * self.space.universe)
+
     def roles(self, selection: Selection) -> tuple[Bools, Bools]:
         """Mark the core genes and the peripheral genes of a selection."""
         holders, core_neighbours = self._cover(self.positions(selection))

@@ -31,6 +31,8 @@ _BOOTSTRAP = (
 )
 _POLL_SECONDS = 0.05
 
+ONE_THREAD = dict.fromkeys(("MKL_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+
 Emit = Callable[[Any], None]
 
 
