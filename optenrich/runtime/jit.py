@@ -31,14 +31,17 @@ def _announce() -> None:
     notice("Compiling numerical code. This happens once after an install; later runs start fast.")
 
 
-class _Hooks:
+class _Hooks(event.Listener):  # type: ignore[misc]
     """Passes the start and end of a numba event to two functions."""
 
     def __init__(self, start: Callable[[], None], end: Callable[[], None]) -> None:
         self._start, self._end = start, end
 
-    def notify(self, happening: Any) -> None:
-        (self._start if happening.is_start else self._end)()
+    def on_start(self, _: Any) -> None:
+        self._start()
+
+    def on_end(self, _: Any) -> None:
+        self._end()
 
 
 event.register("numba:compiler_lock", _Hooks(clock.pause, clock.resume))
