@@ -1,0 +1,313 @@
+"""An ontology, annotation and network brought together, from the package or from files."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from optenrich.biology import embedded
+from optenrich.biology.annotation import Annotation, propagate
+from optenrich.biology.cache import fetched_files
+from optenrich.biology.genespace import GeneSpace
+from optenrich.biology.identifiers import Identifiers
+from optenrich.biology.network import Network, join
+from optenrich.biology.ontology import Ontology, namespace_code, relation_names
+from optenrich.biology.readers.annotations import GO_ID, from_mapping, read_annotation
+from optenrich.biology.readers.files import FilePath, checksum
+from optenrich.biology.readers.networks import from_python, read_network
+from optenrich.biology.readers.obo import read_ontology
+from optenrich.biology.species import (
+    HUMAN,
+    are_human,
+    check_same_species,
+    main_taxon,
+    signs_of_another_species,
+    taxon_of,
+)
+from optenrich.errors import InputError
+from optenrich.runtime.progress import notice, progress
+
+AnnotationSource: TypeAlias = FilePath | Mapping[Any, Iterable[Any]]
+NetworkSource: TypeAlias = FilePath | Iterable[Any] | Literal[False]
+Record: TypeAlias = dict[str, Any]
+
+_CHANGES = {
+    "negated": "negated rows dropped",
+    "other_species": "rows of other species dropped",
+    "repeated_term": "repeated gene sets merged",
+    "secondary_id": "annotations moved from a secondary id to the main one",
+    "obsolete_replaced": "annotations moved from obsolete terms to their replacements",
+    "obsolete_dropped": "annotations dropped from obsolete terms with no replacement",
+    "unknown_term": "annotations dropped from terms that the ontology lacks (see --ontology)",
+    "below_score": "rows below the least score dropped (see --min-score)",
+    "genetic": "genetic interactions dropped",
+    "unnamed": "rows without two genes dropped",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Everything that an analysis needs but the gene list.
+
+    Attributes
+    ----------
+    names
+        The name of each of `space.terms`.
+    ontology
+        None for gene sets that are not GO terms. Gene sets used as written may include terms
+        that the ontology lacks.
+    relations
+        Those that annotation was propagated over; none for gene sets used as written.
+    taxon
+        The NCBI taxon, if it was stated or is evident.
+    provenance
+        The file, release, checksum and counts of each source, ready for JSON.
+    """
+
+    space: GeneSpace
+    names: tuple[str, ...] = field(repr=False)
+    ontology: Ontology | None
+    namespace: str
+    relations: tuple[str, ...]
+    taxon: int | None
+    identifiers: Identifiers = field(repr=False)
+    provenance: Record = field(repr=False)
+
+
+def as_path(source: object) -> Path | None:
+    """Return the path that a source gives, or None if it is an object in memory."""
+    return Path(source).expanduser() if isinstance(source, str | os.PathLike) else None
+
+
+def describe(path: Path | None) -> Record:
+    """Record where a source came from."""
+    if path is None:
+        return {"source": "python"}
+    return {"source": "file", "file": path.name, "sha256": checksum(path)}
+
+
+def _embedded_record(part: str) -> Record:
+    return {"source": "embedded", **embedded.manifest()[part]}
+
+
+def _summarise(label: str, counts: Mapping[str, int]) -> None:
+    if changes := [f"{counts[key]:,} {text}" for key, text in _CHANGES.items() if counts.get(key)]:
+        notice(f"{label}: {'; '.join(changes)}.")
+
+
+def _load_annotation(
+    source: AnnotationSource | None, namespace: str, taxon: int | None
+) -> tuple[Annotation, Record]:
+    if source is None:
+        return embedded.annotation(namespace), _embedded_record("annotations")
+    if path := as_path(source):
+        progress(f"Reading {path.name}")
+        annotation = read_annotation(path, namespace, taxon)
+        check_same_species(path, annotation.taxa, taxon)
+    elif isinstance(source, Mapping):
+        annotation = from_mapping(source)
+    else:
+        raise InputError("Annotation is a file, or a dictionary of each term's genes.")
+    if not annotation.genes:
+        raise InputError("The gene sets hold no gene. Give a dictionary of each term's genes.")
+    return annotation, describe(path) | {"release": annotation.release}
+
+
+def _load_ontology(
+    source: FilePath | Ontology | None, annotation: Annotation, namespace: str
+) -> tuple[Ontology | None, Record | None]:
+    if source is None:
+        go_terms = sum(bool(GO_ID.fullmatch(term)) for term in annotation.terms)
+        if annotation.complete and 2 * go_terms <= len(annotation.terms):
+            return None, None
+        return embedded.ontology(), _embedded_record("ontology")
+    ontology = source if isinstance(source, Ontology) else read_ontology(Path(source).expanduser())
+    if not any(ontology.namespaces):
+        ontology = replace(ontology, namespaces=(namespace,) * len(ontology.terms))
+    return ontology, describe(as_path(source)) | {"release": ontology.release}
+
+
+def _evident_taxon(annotation: Annotation) -> int | None:
+    taxa = set(map(main_taxon, annotation.taxa))
+    if len(taxa) > 1:
+        notice(f"The annotation mixes {len(taxa)} taxa. Choose one with --species.")
+        return None
+    if taxa:
+        return taxa.pop()
+    return HUMAN if are_human(annotation.genes, embedded.identifiers()) else None
+
+
+def _identifiers(annotation: Annotation, taxon: int | None) -> Identifiers:
+    if annotation.format == "embedded":
+        return embedded.identifiers()
+    reference = embedded.identifiers() if taxon == HUMAN else None
+    return Identifiers(annotation.genes, annotation.ids, annotation.aliases, reference)
+
+
+def _load_network(
+    source: NetworkSource | None, taxon: int | None, min_score: float | None
+) -> tuple[Network | None, Record]:
+    if path := as_path(source):
+        progress(f"Reading {path.name}")
+        network = read_network(path, taxon, min_score)
+        _summarise(path.name, network.counts)
+        return network, describe(path) | {"min_score": min_score}
+    if source is False:
+        return None, {}
+    if min_score is not None:
+        raise InputError("--min-score filters a network file. Give one with --network.")
+    if source is not None:
+        return from_python(source), describe(None)
+    if taxon == HUMAN:
+        return embedded.network(), _embedded_record("network")
+    notice(
+        "No network is used: the embedded one is human, and this annotation is not known to be. "
+        "Give one with --network."
+    )
+    return None, {}
+
+
+def _align(
+    annotation: Annotation, network: Network, identifiers: Identifiers, label: str
+) -> GeneSpace:
+    if network.format == annotation.format == "embedded":
+        return join(annotation, network.nodes, network.edges)
+    # Someone's own gene sets and network are of one age: renaming old symbols would part them.
+    aliases = network.format == "embedded" or annotation.format not in ("GMT", "gene sets")
+    nodes = network.genes(identifiers, aliases)
+    shared = len(set(annotation.genes).intersection(nodes))
+    hint = " STRING's protein.info file, kept beside it, names its proteins." * (
+        network.format == "STRING"
+    )
+    if network.format == "embedded":
+        notice(
+            f"The annotation is human, so the embedded network is used ({shared:,} genes shared)."
+        )
+    elif nodes and not shared:
+        raise InputError(
+            f"{label} shares no gene with the annotation. It has {', '.join(network.nodes[:3])}; "
+            f"the annotation has {', '.join(annotation.genes[:3])}. "
+            f"Use one species and one kind of identifier in both.{hint}"
+        )
+    elif 1.25 * shared < len(nodes):
+        notice(f"{label}: {shared:,} of its {len(nodes):,} nodes are annotated genes.{hint}")
+    return join(annotation, nodes, network.edges)
+
+
+def _as_written(
+    annotation: Annotation, ontology: Ontology, namespace: str
+) -> tuple[Annotation, str]:
+    """Name GO gene sets from the ontology, and find the namespace that they are in."""
+    known = {term: ontology.index[term] for term in annotation.terms if term in ontology.index}
+    names = {term: ontology.names[position] for term, position in known.items()}
+    spaces = Counter(ontology.namespaces[position] for position in known.values())
+    if spaces and namespace not in spaces:
+        namespace = spaces.most_common(1)[0][0]
+    if len(spaces) > 1:
+        notice("The gene sets are of several GO namespaces. To keep only one, give --ontology.")
+    return replace(annotation, names=names | dict(annotation.names)), namespace
+
+
+def _build(
+    annotations: AnnotationSource | None,
+    ontology_source: FilePath | Ontology | None,
+    network_source: NetworkSource | None,
+    namespace: str,
+    relations: tuple[str, ...],
+    min_score: float | None,
+    stated: int | None,
+) -> Dataset:
+    annotation, annotation_record = _load_annotation(annotations, namespace, stated)
+    label = annotation_record.get("file", "The gene sets") if annotations else "Human annotation"
+    taxon = stated or _evident_taxon(annotation)
+    identifiers = _identifiers(annotation, taxon)
+    ontology, ontology_record = _load_ontology(ontology_source, annotation, namespace)
+    if ontology is None:
+        relations = ()
+    elif annotation.complete and ontology_source is None:
+        (annotation, namespace), relations = _as_written(annotation, ontology, namespace), ()
+    else:
+        examples = ", ".join(annotation.terms[:3])
+        annotation = propagate(annotation, ontology, namespace, relations)
+        if not annotation.terms:
+            raise InputError(
+                f"{label}: none of its terms, such as {examples}, is a current {namespace} term "
+                "of the ontology. Check --namespace and --ontology."
+            )
+    _summarise(label, annotation.counts)
+
+    network, network_record = _load_network(network_source, taxon, min_score)
+    if network is None:
+        space = join(annotation, (), np.empty((0, 2), np.int32))
+    else:
+        label = network_record.get("file", "The network")
+        if taxon == HUMAN and not stated and network_source is not None:
+            _check_human(network, label)
+        space = _align(annotation, network, identifiers, label)
+        network_record |= {"format": network.format, **network.counts}
+        network_record["genes"] = int(np.count_nonzero(np.diff(space.adjacency.indptr)))
+        network_record["edges"] = space.adjacency.nnz // 2
+    annotation_record |= {"format": annotation.format, **annotation.counts}
+    annotation_record |= {"terms": len(space.terms), "genes": len(annotation.genes)}
+    provenance = {
+        "ontology": ontology_record,
+        "annotations": annotation_record | {"pairs": space.membership.nnz},
+        "network": network_record or None,
+        "namespace": namespace,
+        "relations": list(relations),
+        "taxon": taxon,
+    }
+    names = tuple(annotation.names.get(term, term) for term in space.terms)
+    return Dataset(space, names, ontology, namespace, relations, taxon, identifiers, provenance)
+
+
+def _check_human(network: Network, label: str) -> None:
+    if signs := signs_of_another_species(network.nodes, embedded.identifiers(), share=0):
+        raise InputError(
+            f"{label} seems not to be human ({signs}), but the annotation is. Give --annotations "
+            "of its species or, to match it to human genes by name, --species human."
+        )
+
+
+@lru_cache(maxsize=8)
+def _embedded_dataset(namespace: str, relations: tuple[str, ...], network: bool) -> Dataset:
+    return _build(None, None, None if network else False, namespace, relations, None, HUMAN)
+
+
+def load_dataset(
+    annotations: AnnotationSource | None = None,
+    ontology: FilePath | Ontology | None = None,
+    network: NetworkSource | None = None,
+    namespace: str = "bp",
+    relations: str | Iterable[str] = "default",
+    min_score: float | None = None,
+    species: str | int | None = None,
+) -> Dataset:
+    """Load annotation, an ontology and a network. What is not given is embedded human data.
+
+    With `species`, what is not given comes from the files that `fetch` stored for it.
+    `network=False` loads no network.
+    """
+    namespace, relations = namespace_code(namespace), relation_names(relations)
+    taxon = None if species is None else taxon_of(species)
+    if min_score is not None and not np.isfinite(min_score):
+        raise InputError(f"--min-score must be a number, not {min_score}.")
+    if isinstance(network, str) and network.lower() == "none":
+        network = False
+    stored = (
+        fetched_files(taxon, required=annotations is None and taxon != HUMAN) if taxon else None
+    )
+    if stored:
+        if annotations is None:
+            notice(f"Using the data fetched on {stored.date}, from {stored.folder}.")
+            annotations, ontology = stored.path("annotations"), ontology or stored.path("ontology")
+        network = stored.path("network") if network is None else network
+    plain = annotations is None and ontology is None and min_score is None
+    if plain and (network is None or network is False):
+        return _embedded_dataset(namespace, relations, network is None)
+    return _build(annotations, ontology, network, namespace, relations, min_score, taxon)

@@ -1,0 +1,1 @@
+"""Readers for gene lists, ontologies, annotation and networks."""
