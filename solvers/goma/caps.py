@@ -1,0 +1,137 @@
+"""Limits on each term's weight in any module worth more than a threshold, at beta = 1.
+
+With Q = W + h1' + 1h', every term i of an optimal module has (Qx)_i = v, the module's value.
+docs/goma.md proves each rule.
+"""
+
+import numpy as np
+from scipy.linalg import lapack
+
+from optenrich.runtime.arrays import Bools, Floats, Ints
+from optenrich.runtime.jit import kernel
+from optenrich.solvers.goma.neighbours import Lists, relist
+
+SETTLED = 0.03  # a sweep that shrinks no cap by this share is the last
+RIVALS = 3  # how many of a term's best neighbours `dominate` tries
+FLAT = 1e-10  # curvature below this counts as none
+
+
+@kernel
+def tighten(
+    matrix: Floats,
+    half: Floats,
+    lists: Lists,
+    remaining: Ints,
+    present: Bools,
+    live: Ints,
+    caps: Floats,
+    threshold: float,
+) -> Ints:
+    """Lower the caps of the `live` terms until they settle. Return those still above 0.
+
+    Lists are made among the `remaining` terms, which `present` marks.
+    """
+    order, values, length, rest = lists
+    live, count, shrinking = live.copy(), len(live), True
+    while shrinking:
+        shrinking, kept = False, 0
+        for term in live[:count]:
+            if length[term] < 0:
+                relist(matrix, half, term, remaining, lists)
+            while True:
+                # Give weight to the best neighbours until the row reaches the threshold.
+                lacking, cap, gone = threshold - 2 * half[term], 1.0, 0
+                for place in range(length[term]):
+                    other, gain = order[term, place], values[term, place] - half[term]
+                    if gain * min(cap, caps[other]) >= lacking or gain * cap < lacking:
+                        break
+                    lacking -= gain * caps[other]
+                    cap -= caps[other]
+                    gone += not present[other]
+                else:
+                    gain = rest[term] - half[term]
+                    if gain * cap >= lacking and 4 * gone > length[term]:
+                        relist(matrix, half, term, remaining, lists)
+                        continue
+                break
+            if lacking > 0:
+                cap = cap - lacking / gain if gain > 0 else 0.0
+            shrinking |= cap < caps[term] * (1 - SETTLED)
+            caps[term] = max(0.0, min(cap, caps[term]))
+            if cap > 0:
+                live[kept] = term
+                kept += 1
+        count = kept
+    return live[:count]
+
+
+@kernel
+def _cap(row: Floats, own: int, room: Floats, threshold: float) -> float:
+    """Return the most weight on entry `own` that lets row'x reach the threshold. Spoils `row`."""
+    base, cap = row[own], 1.0
+    for place in range(len(row)):
+        if room[place] == 0:
+            row[place] = -np.inf
+    lacking, row[own] = threshold - base, -np.inf
+    while lacking > 0:
+        best = 0
+        for place in range(1, len(row)):
+            if row[place] > row[best]:
+                best = place
+        gain = row[best] - base
+        if gain * cap < lacking:
+            return 0.0
+        if gain * room[best] >= lacking:
+            return cap - lacking / gain
+        lacking, cap, row[best] = lacking - gain * room[best], cap - room[best], -np.inf
+    return cap
+
+
+@kernel
+def couple(
+    matrix: Floats, half: Floats, inside: Ints, live: Ints, caps: Floats, threshold: float
+) -> None:
+    """Lower caps, given that the terms `inside` are in the module.
+
+    Their mean row is then worth v too, and so is its average with any other member's row.
+    """
+    count = len(live)
+    mean, room, row = np.zeros(count), np.empty(count), np.empty(count)
+    for a in range(count):
+        room[a] = caps[live[a]]
+        for member in inside:
+            mean[a] += (matrix[member, live[a]] + half[member] + half[live[a]]) / len(inside)
+    for a in range(count):
+        term = live[a]
+        for b in range(count):
+            row[b] = (mean[b] + matrix[term, live[b]] + half[term] + half[live[b]]) / 2
+        room[a] = caps[term] = min(room[a], _cap(row, a, room, threshold))
+
+
+@kernel
+def dominate(matrix: Floats, half: Floats, lists: Lists, live: Ints, caps: Floats) -> None:
+    """Lower caps so that no excluded neighbour j would improve the module: (Qx)_i >= (Qx)_j."""
+    order, _, length, _ = lists
+    count = len(live)
+    room, row = np.empty(count), np.empty(count)
+    for a in range(count):
+        room[a] = caps[live[a]]
+    for a in range(count):
+        term = live[a]
+        for rival in order[term, : min(length[term], RIVALS)]:
+            if caps[rival] == 0 and room[a] > 0:
+                lead = half[term] - half[rival]
+                for b in range(count):
+                    row[b] = matrix[term, live[b]] - matrix[rival, live[b]] + lead
+                room[a] = caps[term] = min(room[a], _cap(row, a, room, -1e-12))
+
+
+def concave_prefix(matrix: Floats, terms: Ints) -> int:
+    """Return how many of these terms, from the first on, span a face where x'Wx is concave."""
+    if len(terms) < 3:
+        return len(terms)
+    block = matrix[terms[:, None], terms]
+    curvature = block[0, 1:] + block[1:, :1] - block[1:, 1:]
+    curvature.flat[:: len(terms)] += FLAT
+    failed = int(lapack.dpotrf(curvature.T, overwrite_a=True, clean=False)[1])
+    return failed or len(terms)
