@@ -10,20 +10,13 @@ import numpy as np
 
 from optenrich.analyses.account import DATE_NOTE, STATUSES, Entry, first_genes, identify
 from optenrich.biology import embedded
-from optenrich.biology.dataset import (
-    AnnotationSource,
-    Dataset,
-    NetworkSource,
-    Record,
-    as_path,
-    describe,
-    load_dataset,
-)
+from optenrich.biology.dataset import Dataset, load_dataset
 from optenrich.biology.genespace import GeneSpace
 from optenrich.biology.ontology import Ontology
 from optenrich.biology.readers.files import FilePath
 from optenrich.biology.readers.genelists import Selection, all_genes, select_genes
 from optenrich.biology.readers.genetables import GeneTable, table_from_file, table_from_python
+from optenrich.biology.sources import AnnotationSource, NetworkSource, Record, as_path, describe
 from optenrich.biology.species import HUMAN, signs_of_another_species
 from optenrich.errors import InputError
 from optenrich.runtime.arrays import Bools, content_hash
@@ -48,7 +41,7 @@ class InputOptions(TypedDict, total=False):
     Attributes
     ----------
     annotations
-        A GAF, GPAD, gene2go, GMT or OrgDb file, a gene-to-terms table, or a dictionary of gene sets.
+        A GAF, GPAD, gene2go, GMT or OrgDb file, a gene-to-terms table, or a dict of gene sets.
     ontology
         An OBO file.
     network
@@ -202,9 +195,11 @@ def _check_against_background(active: Bools, space: GeneSpace, account: list[Ent
 def _report(account: list[Entry], active: Bools, space: GeneSpace) -> None:
     if dates := [entry.input for entry in account if entry.note == DATE_NOTE]:
         notice(
-            f"Left out {len(dates):,} dates ({_examples(dates)}). A spreadsheet makes these from "
+            f"Dates left out: {len(dates):,} ({_examples(dates)}). A spreadsheet makes these from "
             "symbols such as SEPT2 and MARCH1; export the genes again, as text."
         )
+    if outside := [entry.input for entry in account if entry.status == "outside background"]:
+        notice(f"Left out as not in the background: {len(outside):,} ({_examples(outside)}).")
     if 2 * active.sum() > space.universe.sum():
         notice("The list holds most of the annotated genes. If it is a ranking, give --top.")
 

@@ -5,6 +5,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from optenrich.biology.identifiers import Identifiers
 from optenrich.biology.readers.files import checksum
 from optenrich.biology.species import BY_TAXON, species_name
 from optenrich.errors import InputError
@@ -26,7 +27,7 @@ class Fetched:
     """One species' stored files.
 
     `files` gives the file, url, release, sha256 and bytes of each part: "ontology",
-    "annotations", "network" and "proteins".
+    "annotations", "proteins", "network" and "identifiers".
     """
 
     species: str
@@ -42,6 +43,12 @@ class Fetched:
                 f"{path} is missing or has changed. Run `optenrich fetch {self.species}` again."
             )
         return path
+
+    def identifiers(self) -> Identifiers:
+        """Return the species' symbols with their Ensembl and Entrez ids."""
+        lines = self.path("identifiers").read_text(encoding="utf-8").splitlines()
+        pairs = [line.partition("\t")[::2] for line in lines]
+        return Identifiers(sorted({gene for _, gene in pairs}), pairs)
 
 
 def fetched_files(taxon: int, required: bool = False) -> Fetched | None:

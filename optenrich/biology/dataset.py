@@ -1,12 +1,9 @@
 """An ontology, annotation and network brought together, from the package or from files."""
 
-import os
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from pathlib import Path
-from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -17,37 +14,25 @@ from optenrich.biology.genespace import GeneSpace
 from optenrich.biology.identifiers import Identifiers
 from optenrich.biology.network import Network, join
 from optenrich.biology.ontology import Ontology, namespace_code, relation_names
-from optenrich.biology.readers.annotations import GO_ID, from_mapping, read_annotation
-from optenrich.biology.readers.files import FilePath, checksum
-from optenrich.biology.readers.networks import from_python, read_network
-from optenrich.biology.readers.obo import read_ontology
+from optenrich.biology.readers.files import FilePath
+from optenrich.biology.sources import (
+    AnnotationSource,
+    NetworkSource,
+    Record,
+    load_annotation,
+    load_network,
+    load_ontology,
+    summarise,
+)
 from optenrich.biology.species import (
     HUMAN,
     are_human,
-    check_same_species,
     main_taxon,
     signs_of_another_species,
     taxon_of,
 )
 from optenrich.errors import InputError
-from optenrich.runtime.progress import notice, progress
-
-AnnotationSource: TypeAlias = FilePath | Mapping[Any, Iterable[Any]]
-NetworkSource: TypeAlias = FilePath | Iterable[Any] | Literal[False]
-Record: TypeAlias = dict[str, Any]
-
-_CHANGES = {
-    "negated": "negated rows dropped",
-    "other_species": "rows of other species dropped",
-    "repeated_term": "repeated gene sets merged",
-    "secondary_id": "annotations moved from a secondary id to the main one",
-    "obsolete_replaced": "annotations moved from obsolete terms to their replacements",
-    "obsolete_dropped": "annotations dropped from obsolete terms with no replacement",
-    "unknown_term": "annotations dropped from terms that the ontology lacks (see --ontology)",
-    "below_score": "rows below the least score dropped (see --min-score)",
-    "genetic": "genetic interactions dropped",
-    "unnamed": "rows without two genes dropped",
-}
+from optenrich.runtime.progress import notice
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,59 +64,6 @@ class Dataset:
     provenance: Record = field(repr=False)
 
 
-def as_path(source: object) -> Path | None:
-    """Return the path that a source gives, or None if it is an object in memory."""
-    return Path(source).expanduser() if isinstance(source, str | os.PathLike) else None
-
-
-def describe(path: Path | None) -> Record:
-    """Record where a source came from."""
-    if path is None:
-        return {"source": "python"}
-    return {"source": "file", "file": path.name, "sha256": checksum(path)}
-
-
-def _embedded_record(part: str) -> Record:
-    return {"source": "embedded", **embedded.manifest()[part]}
-
-
-def _summarise(label: str, counts: Mapping[str, int]) -> None:
-    if changes := [f"{counts[key]:,} {text}" for key, text in _CHANGES.items() if counts.get(key)]:
-        notice(f"{label}: {'; '.join(changes)}.")
-
-
-def _load_annotation(
-    source: AnnotationSource | None, namespace: str, taxon: int | None
-) -> tuple[Annotation, Record]:
-    if source is None:
-        return embedded.annotation(namespace), _embedded_record("annotations")
-    if path := as_path(source):
-        progress(f"Reading {path.name}")
-        annotation = read_annotation(path, namespace, taxon)
-        check_same_species(path, annotation.taxa, taxon)
-    elif isinstance(source, Mapping):
-        annotation = from_mapping(source)
-    else:
-        raise InputError("Annotation is a file, or a dictionary of each term's genes.")
-    if not annotation.genes:
-        raise InputError("The gene sets hold no gene. Give a dictionary of each term's genes.")
-    return annotation, describe(path) | {"release": annotation.release}
-
-
-def _load_ontology(
-    source: FilePath | Ontology | None, annotation: Annotation, namespace: str
-) -> tuple[Ontology | None, Record | None]:
-    if source is None:
-        go_terms = sum(bool(GO_ID.fullmatch(term)) for term in annotation.terms)
-        if annotation.complete and 2 * go_terms <= len(annotation.terms):
-            return None, None
-        return embedded.ontology(), _embedded_record("ontology")
-    ontology = source if isinstance(source, Ontology) else read_ontology(Path(source).expanduser())
-    if not any(ontology.namespaces):
-        ontology = replace(ontology, namespaces=(namespace,) * len(ontology.terms))
-    return ontology, describe(as_path(source)) | {"release": ontology.release}
-
-
 def _evident_taxon(annotation: Annotation) -> int | None:
     taxa = set(map(main_taxon, annotation.taxa))
     if len(taxa) > 1:
@@ -140,36 +72,6 @@ def _evident_taxon(annotation: Annotation) -> int | None:
     if taxa:
         return taxa.pop()
     return HUMAN if are_human(annotation.genes, embedded.identifiers()) else None
-
-
-def _identifiers(annotation: Annotation, taxon: int | None) -> Identifiers:
-    if annotation.format == "embedded":
-        return embedded.identifiers()
-    reference = embedded.identifiers() if taxon == HUMAN else None
-    return Identifiers(annotation.genes, annotation.ids, annotation.aliases, reference)
-
-
-def _load_network(
-    source: NetworkSource | None, taxon: int | None, min_score: float | None
-) -> tuple[Network | None, Record]:
-    if path := as_path(source):
-        progress(f"Reading {path.name}")
-        network = read_network(path, taxon, min_score)
-        _summarise(path.name, network.counts)
-        return network, describe(path) | {"min_score": min_score}
-    if source is False:
-        return None, {}
-    if min_score is not None:
-        raise InputError("--min-score filters a network file. Give one with --network.")
-    if source is not None:
-        return from_python(source), describe(None)
-    if taxon == HUMAN:
-        return embedded.network(), _embedded_record("network")
-    notice(
-        "No network is used: the embedded one is human, and this annotation is not known to be. "
-        "Give one with --network."
-    )
-    return None, {}
 
 
 def _align(
@@ -221,12 +123,17 @@ def _build(
     relations: tuple[str, ...],
     min_score: float | None,
     stated: int | None,
+    reference: Identifiers | None = None,
 ) -> Dataset:
-    annotation, annotation_record = _load_annotation(annotations, namespace, stated)
+    annotation, annotation_record = load_annotation(annotations, namespace, stated)
     label = annotation_record.get("file", "The gene sets") if annotations else "Human annotation"
     taxon = stated or _evident_taxon(annotation)
-    identifiers = _identifiers(annotation, taxon)
-    ontology, ontology_record = _load_ontology(ontology_source, annotation, namespace)
+    if annotations is None:
+        identifiers = embedded.identifiers()
+    else:
+        reference = embedded.identifiers() if taxon == HUMAN else reference
+        identifiers = Identifiers(annotation.genes, annotation.ids, annotation.aliases, reference)
+    ontology, ontology_record = load_ontology(ontology_source, annotation, namespace)
     if ontology is None:
         relations = ()
     elif annotation.complete and ontology_source is None:
@@ -239,9 +146,9 @@ def _build(
                 f"{label}: none of its terms, such as {examples}, is a current {namespace} term "
                 "of the ontology. Check --namespace and --ontology."
             )
-    _summarise(label, annotation.counts)
+    summarise(label, annotation.counts)
 
-    network, network_record = _load_network(network_source, taxon, min_score)
+    network, network_record = load_network(network_source, taxon, min_score)
     if network is None:
         space = join(annotation, (), np.empty((0, 2), np.int32))
     else:
@@ -310,4 +217,5 @@ def load_dataset(
     plain = annotations is None and ontology is None and min_score is None
     if plain and (network is None or network is False):
         return _embedded_dataset(namespace, relations, network is None)
-    return _build(annotations, ontology, network, namespace, relations, min_score, taxon)
+    reference = stored.identifiers() if stored else None
+    return _build(annotations, ontology, network, namespace, relations, min_score, taxon, reference)

@@ -29,7 +29,7 @@ class Selection:
 
 @dataclass(frozen=True)
 class GeneList:
-    """Names in rank order, before `top` is applied; the measured genes; and how both were chosen."""
+    """Names in rank order, before `top` is applied; the measured genes; and the choices made."""
 
     names: list[str]
     measured: list[str] | None = None
@@ -177,7 +177,7 @@ def select_genes(table: GeneTable, identifiers: Identifiers, selection: Selectio
         )
     chosen.sort(key=lambda row: math.inf if math.isnan(ranks[row]) else ranks[row])
     notice(
-        f"{table.label}: genes from column {table.name(columns[0])}, ranked by {table.name(ranking)}"
+        f"{table.label}: genes in column {table.name(columns[0])}, ranked by {table.name(ranking)}"
         + ("." if cutoff is None else f"; {len(chosen):,} of {len(rows):,} rows have {rule}.")
     )
     passed = [scores[row] <= limit for row in rows]
