@@ -64,12 +64,13 @@ def partition(
     seed: int = 0,
     formulation: str = "tight",
     presolve: bool = True,
+    warm_start: bool = True,
     settings: Mapping[str, Any] | None = None,
 ) -> Partition:
     """Extract modules until too few terms are left for another. The time limit covers them all."""
     if max_modules is not None and max_modules < 1:
         raise InputError(f"The number of modules must be at least 1, not {max_modules}.")
-    options = Options(time_limit, seed, formulation, presolve, settings=dict(settings or {}))
+    options = Options(time_limit, seed, formulation, presolve, warm_start, dict(settings or {}))
     with clock.paused():
         from optenrich.solvers.goma.exact import has_search, searcher
     whole, combinatorial = Run(options), has_search(problem)

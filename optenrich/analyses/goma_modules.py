@@ -1,0 +1,67 @@
+"""Test GOMA's modules for enrichment, and rank them."""
+
+from typing import Any
+
+import numpy as np
+
+from optenrich.analyses.base import probability
+from optenrich.analyses.goma_network import ListNetwork
+from optenrich.analyses.inputs import Sample
+from optenrich.analyses.terms import gene_names, log_fisher_p, named, overlaps
+from optenrich.biology.genespace import pattern
+from optenrich.biology.statistics import bonferroni, log_hypergeometric_tail
+from optenrich.solvers.goma.partition import Partition
+
+
+def ranked_modules(sample: Sample, graph: ListNetwork, found: Partition) -> list[dict[str, Any]]:
+    """Return one JSON row for each module, by ascending p-value.
+
+    A module counts as one term that holds the genes of all its terms. The list itself decides
+    which terms are in the network, so the adjustment counts every term that could have been.
+    """
+    space, steps = sample.space, found.extractions
+    owners = np.repeat(np.arange(len(steps)), [len(step.terms) for step in steps])
+    members = graph.rows[np.concatenate([step.terms for step in steps])]
+    genes = pattern(owners, members, (len(steps), len(space.terms))) @ space.membership
+    sizes, hits = np.diff(genes.indptr), genes @ sample.active.astype(np.int32)
+    listed, universe = int(sample.active.sum()), int(space.universe.sum())
+    log_p = log_hypergeometric_tail(hits, sizes, listed, universe)
+    log_adjusted = bonferroni(log_p, graph.tests)
+    term_hits, term_log_p = overlaps(sample)[graph.rows], log_fisher_p(sample, graph.rows)
+
+    modules = []
+    for rank, place in enumerate(np.argsort(log_p, kind="stable").tolist(), 1):
+        step, result = steps[place], steps[place].result
+        own = genes.indices[genes.indptr[place] : genes.indptr[place + 1]]
+        terms = [
+            {
+                **named(sample, int(graph.rows[term])),
+                "weight": weight,
+                "hits": int(term_hits[term]),
+                "size": int(space.sizes[graph.rows[term]]),
+                **probability("p_value", term_log_p[term]),
+            }
+            for term, weight in zip(step.terms.tolist(), step.weights.tolist(), strict=True)
+        ]
+        representative = terms[term_log_p[step.terms].argmin()]
+        modules.append(
+            {
+                "rank": rank,
+                "extracted": place + 1,
+                "name": representative["name"],
+                "representative": representative["id"],
+                "hits": int(hits[place]),
+                "size": int(sizes[place]),
+                "enrichment": float(hits[place] / listed / (sizes[place] / universe)),
+                **probability("p_value", log_p[place]),
+                **probability("p_adjusted", log_adjusted[place]),
+                "mean_similarity": graph.similarity.mean(step.terms),
+                "status": result.status,
+                "reason": result.reason,
+                "objective": result.objective,
+                "bound": result.bound,
+                "terms": terms,
+                "genes": gene_names(sample, own[sample.active[own]]),
+            }
+        )
+    return modules
