@@ -1,9 +1,95 @@
-"""Exact optimisation in gene-set enrichment."""
+"""Exact optimisation in gene-set enrichment.
 
+Each command has a twin here with the same name, options and defaults. Names load on first use.
+"""
+
+import importlib
 import os
+from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
 
 # In a checkout, formulations/, solvers/ and experiments/ stand beside this folder, not inside it.
 if not os.path.isdir(os.path.join(__path__[0], "solvers")):
     __path__.append(os.path.dirname(__path__[0]))
+
+if TYPE_CHECKING:
+    from optenrich.analyses.compare import compare
+    from optenrich.analyses.export import export
+    from optenrich.analyses.fisher import fisher
+    from optenrich.analyses.goma import goma
+    from optenrich.analyses.inputs import prepare
+    from optenrich.analyses.netgen import gengo, netgen
+    from optenrich.biology.fetch import fetch
+    from optenrich.errors import ContractError, InputError, OptenrichError, SolverError
+    from optenrich.experiments.studies import study
+    from optenrich.formulations.goma import Goma, GomaK, TermNetwork
+    from optenrich.formulations.netgen import NetGen, Parameters
+    from optenrich.solvers import Proposal, Result, Run, list_solvers, register, solve
+    from optenrich.solvers.contract import check_solver
+    from optenrich.solvers.loading import load_solver_file
+    from optenrich.surface.output import load, save
+
+_HOMES = {
+    "analyses.compare": ("compare",),
+    "analyses.export": ("export",),
+    "analyses.fisher": ("fisher",),
+    "analyses.goma": ("goma",),
+    "analyses.inputs": ("prepare",),
+    "analyses.netgen": ("gengo", "netgen"),
+    "biology.fetch": ("fetch",),
+    "errors": ("ContractError", "InputError", "OptenrichError", "SolverError"),
+    "experiments.studies": ("study",),
+    "formulations.goma": ("Goma", "GomaK", "TermNetwork"),
+    "formulations.netgen": ("NetGen", "Parameters"),
+    "solvers": ("Proposal", "Result", "Run", "list_solvers", "register", "solve"),
+    "solvers.contract": ("check_solver",),
+    "solvers.loading": ("load_solver_file",),
+    "surface.output": ("load", "save"),
+}
+_LAYERS = ("analyses", "biology", "errors", "experiments", "formulations", "solvers")
+
+__all__ = [
+    "ContractError",
+    "Goma",
+    "GomaK",
+    "InputError",
+    "NetGen",
+    "OptenrichError",
+    "Parameters",
+    "Proposal",
+    "Result",
+    "Run",
+    "SolverError",
+    "TermNetwork",
+    "check_solver",
+    "compare",
+    "export",
+    "fetch",
+    "fisher",
+    "gengo",
+    "goma",
+    "list_solvers",
+    "load",
+    "load_solver_file",
+    "netgen",
+    "prepare",
+    "register",
+    "save",
+    "solve",
+    "study",
+]
+
+if not TYPE_CHECKING:  # hidden, so that type checkers still catch a misspelt name
+
+    def __getattr__(name: str) -> object:
+        if name in _LAYERS:
+            return importlib.import_module(f"{__name__}.{name}")
+        for home, names in _HOMES.items():
+            if name in names:
+                return getattr(importlib.import_module(f"{__name__}.{home}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -13,13 +13,19 @@ from optenrich.analyses.tables import printable
 if TYPE_CHECKING:
     import pandas as pd
 
+    from optenrich.analyses.inputs import Sample
+    from optenrich.solvers import Options
+
 ANALYSIS_FORMAT = 1
 SIGNIFICANCE = 0.05
+MODEL_TITLES = {"netgen": "NetGen", "gengo": "GenGO", "goma": "GOMA"}
 _NOTEBOOK_ROWS = 30
 
 
 class Analysis(ABC):
     """The outcome of one command."""
+
+    sample: "Sample"
 
     @abstractmethod
     def summary(self) -> list[str]:
@@ -32,6 +38,26 @@ class Analysis(ABC):
     @abstractmethod
     def to_frame(self) -> "pd.DataFrame":
         """Return the main table."""
+
+    def extra_tables(self) -> dict[str, "pd.DataFrame"]:
+        """Return any further tables, by name."""
+        return {}
+
+    def gene_roles(self) -> dict[str, str]:
+        """Say how each analysed gene is explained, if this analysis explains genes."""
+        return {}
+
+    def account(self) -> "pd.DataFrame":
+        """Return what became of each input gene."""
+        rows = self.inputs()["account"]
+        return records_frame(rows, list(rows[0]))
+
+    def inputs(self) -> dict[str, Any]:
+        """Return the keys with which `to_dict` ends: the gene account and the data's sources."""
+        rows, roles = [entry._asdict() for entry in self.sample.account], self.gene_roles()
+        if roles:
+            rows = [row | {"role": roles.get(row["gene"])} for row in rows]
+        return {"account": rows, "provenance": self.sample.provenance}
 
     def header(self, kind: str) -> dict[str, Any]:
         """Return the keys with which `to_dict` begins."""
@@ -64,9 +90,26 @@ def probability(name: str, log_p: float) -> dict[str, float]:
     return {name: max(math.exp(log_p), sys.float_info.min), f"log10_{name}": log_p / math.log(10)}
 
 
+def options_dict(options: "Options") -> dict[str, Any]:
+    """Return the solving options as JSON values. No time limit is None."""
+    return {
+        "time_limit": options.time_limit if math.isfinite(options.time_limit) else None,
+        "seed": int(options.seed),
+        "formulation": options.formulation,
+        "presolve": options.presolve,
+    }
+
+
 def counted(number: int, noun: str) -> str:
     """Return "1 term" or "2 terms"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def parameters_text(parameters: Mapping[str, Any]) -> str:
+    """Return "p1 = 0.8, q = 0.001"."""
+    return ", ".join(
+        f"{name} = {value:.4g}" for name, value in parameters.items() if type(value) in (int, float)
+    )
 
 
 def records_frame(rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> "pd.DataFrame":

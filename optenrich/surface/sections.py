@@ -1,0 +1,66 @@
+"""The parts from which terminal output and reports are both made, and how numbers are written."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeAlias
+
+Json: TypeAlias = Mapping[str, Any]
+
+
+class Row(NamedTuple):
+    """Cells of text, and lines to put under the last cell."""
+
+    cells: Sequence[str]
+    notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Table:
+    """`align` has "<" or ">" for each column. The last column is for long text."""
+
+    headers: Sequence[str]
+    align: str
+    rows: Sequence[Row]
+
+
+@dataclass(frozen=True)
+class Section:
+    """A heading, paragraphs, a table and footnotes, in that order. Any may be absent."""
+
+    title: str = ""
+    text: Sequence[str] = ()
+    table: Table | None = None
+    notes: Sequence[str] = ()
+
+
+def p_text(row: Json, name: str) -> str:
+    """Write a row's p-value from its logarithm, so that it is never zero."""
+    log10 = row[f"log10_{name}"]
+    if log10 >= -3 - 1e-9:
+        return f"{10**log10:.3f}"
+    exponent = math.floor(log10)
+    mantissa, _, carry = f"{10 ** (log10 - exponent):.1e}".partition("e")
+    return f"{mantissa}e{exponent + int(carry):03d}"
+
+
+def number(value: float | None, digits: int = 3) -> str:
+    """Write a number, or a dash for none."""
+    return "-" if value is None else f"{value:z.{digits}f}"
+
+
+def percent(share: float | None) -> str:
+    """Write a share as a percentage, or a dash for none."""
+    return "-" if share is None else f"{share:z.1%}"
+
+
+def label(term: Json) -> str:
+    """Write a term's identifier, with its name if it has one."""
+    return f"{term['id']} {term['name']}" if term["name"] not in ("", term["id"]) else term["id"]
+
+
+def listing(items: Sequence[str], limit: int | None, separator: str = ", ") -> str:
+    """Join the first items, and count the rest."""
+    if limit is None or len(items) <= limit:
+        return separator.join(items)
+    return f"{separator.join(items[:limit])} and {len(items) - limit:,} more"
