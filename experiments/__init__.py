@@ -1,1 +1,40 @@
-"""Instances, optimality-gap studies and the speed benchmark."""
+"""Instances, the study runner, summaries, the papers' experiments and the speed benchmark."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from optenrich.experiments.instances.files import load_instance, save_instance
+    from optenrich.experiments.instances.instance import GomaInstance, Instance, NetGenInstance
+    from optenrich.experiments.instances.library import instance, instance_names
+    from optenrich.experiments.studies import Study, study
+
+# Imported on first use: a study's workers need none of the summaries, nor pandas.
+_HOMES = {
+    "GomaInstance": "instances.instance",
+    "Instance": "instances.instance",
+    "NetGenInstance": "instances.instance",
+    "Study": "studies",
+    "instance": "instances.library",
+    "instance_names": "instances.library",
+    "load_instance": "instances.files",
+    "save_instance": "instances.files",
+    "study": "studies",
+}
+__all__ = [
+    "GomaInstance",
+    "Instance",
+    "NetGenInstance",
+    "Study",
+    "instance",
+    "instance_names",
+    "load_instance",
+    "save_instance",
+    "study",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)

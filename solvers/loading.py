@@ -45,9 +45,7 @@ def load_solver_file(path: str | PathLike[str]) -> list[Solver]:
     finally:
         sys.dont_write_bytecode = previous
     registered = [
-        solver
-        for solver in list_solvers()
-        if id(solver) not in before and not is_built_in(solver)
+        solver for solver in list_solvers() if id(solver) not in before and not is_built_in(solver)
     ]
     if not registered:
         raise InputError(

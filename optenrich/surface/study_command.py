@@ -2,7 +2,6 @@
 
 import argparse
 import json
-from pathlib import Path
 
 from optenrich.experiments.catalogue import built_in_studies
 
@@ -31,19 +30,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """Run or resume the study, write its report, and print its main table."""
     from optenrich.analyses.tables import printable
-    from optenrich.experiments.studies import study
-    from optenrich.surface.study_report import write_report
+    from optenrich.surface.study_api import study
     from optenrich.surface.study_tables import plain_lines, present
 
     finished = study(
         args.spec,
-        args.out or f"{Path(args.spec).stem}-study",
+        args.out,
         jobs=args.jobs,
         scheduler=args.scheduler,
         solver_files=args.solver_file,
         solvers=[name.strip() for name in args.solvers.split(",") if name.strip()],
         retry_failed=args.retry_failed,
-        render=write_report,
     )
     statuses = finished.runs.status.value_counts()
     if args.json:

@@ -1,0 +1,55 @@
+"""The best objective and bound that optenrich's own solvers have reached on library problems.
+
+They measure gaps after a study; no solver is given them. To merge finished studies into the file:
+
+    python -m optenrich.experiments.best_known FOLDER...
+"""
+
+import csv
+import json
+import math
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from optenrich.analyses.tables import write_text
+from optenrich.errors import InputError
+from optenrich.experiments.instances.library import in_library
+from optenrich.experiments.summaries.runs import ANSWERED
+from optenrich.solvers.loading import is_built_in
+from optenrich.solvers.registry import list_solvers
+
+BEST_KNOWN = Path(__file__).parent / "data" / "best_known.jsonl"
+FORMAT = 1
+
+
+def best_known(path: Path = BEST_KNOWN) -> dict[str, dict[str, Any]]:
+    """Return, by problem hash, the instance, parameters, objective, bound and terms."""
+    header, *entries = map(json.loads, path.read_bytes().splitlines())
+    if header.get("format_version") != FORMAT:
+        raise InputError(f"{path} is not a table of best known values in format {FORMAT}.")
+    return {entry["problem_hash"]: entry for entry in entries}
+
+
+def update_best_known(folders: Iterable[str | Path], path: Path = BEST_KNOWN) -> None:
+    """Keep whatever the built-in solvers' runs in some study folders improve."""
+    known = best_known(path) if path.exists() else {}
+    ours = {solver.name for solver in list_solvers() if is_built_in(solver)}
+    for folder in folders:
+        with Path(folder, "runs.csv").open(encoding="utf-8", newline="") as stream:
+            runs = [run for run in csv.DictReader(stream) if run["status"] in ANSWERED]
+        for run in (run for run in runs if run["solver"] in ours and in_library(run["instance"])):
+            names = ("problem_hash", "instance", "model", "parameters")
+            entry = known.setdefault(run["problem_hash"], {name: run[name] for name in names})
+            objective, bound = float(run["objective"]), float(run["bound"] or "inf")
+            if objective > entry.get("objective", -math.inf):
+                entry |= {"objective": objective, "terms": run["terms"]}
+            if bound < entry.get("bound", math.inf):
+                entry["bound"] = bound
+    entries = sorted(known.values(), key=lambda e: (e["instance"], e["model"], e["parameters"]))
+    write_text("".join(f"{json.dumps(e)}\n" for e in [{"format_version": FORMAT}, *entries]), path)
+
+
+if __name__ == "__main__":
+    update_best_known(sys.argv[1:])

@@ -1,0 +1,1 @@
+"""Named, hashed problem data: the library, and the file format."""

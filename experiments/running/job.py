@@ -1,0 +1,195 @@
+"""One run, as it is planned and as a worker process carries it out."""
+
+import ctypes
+import gc
+import math
+import platform
+import traceback
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import psutil
+from numba.core import event
+
+from optenrich.errors import ContractError, InputError, UnsupportedProblemError
+from optenrich.experiments.instances.files import from_bytes
+from optenrich.experiments.instances.instance import Instance
+from optenrich.experiments.instances.library import instance, warm_up_problem
+from optenrich.experiments.running.code import SolverCode, own_code, versions
+from optenrich.formulations.problem import Problem
+from optenrich.runtime.parallel import core_count
+from optenrich.runtime.worker import Emit
+from optenrich.solvers.grading import grade
+from optenrich.solvers.registry import SolverFunction
+from optenrich.solvers.run import Options, Proposal, Run
+
+WARM_UP_SECONDS = 1.0
+
+Record = dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    """Everything that decides one run.
+
+    Attributes
+    ----------
+    key
+        A hash of the problem, solver, code, options and limits.
+    instance, digest
+        The instance's name and content hash.
+    memory_limit
+        Megabytes that the run may take.
+    grace
+        Seconds past the time limit after which the run counts as hung.
+    """
+
+    key: str
+    instance: str
+    digest: str
+    model: str
+    parameters: Mapping[str, Any]
+    solver: str
+    code: SolverCode
+    options: Options
+    memory_limit: float
+    grace: float
+
+
+class _Held:
+    """The instance that this worker holds, and the next run's own copy of the problem."""
+
+    instance: Instance | None = None
+    problem: Problem | None = None
+    emit: Emit
+
+
+class _WatchedRun(Run):
+    """Sends each log line out at once, so that it survives a crash."""
+
+    def log(self, text: str) -> None:
+        _Held.emit(("log", str(text)))
+
+
+class _CompilationSignal(event.Listener):  # type: ignore[misc]
+    """Tells the parent when numba compiles, since that time counts against no deadline."""
+
+    def on_start(self, _: Any) -> None:
+        _Held.emit(("compiling", 1))
+
+    def on_end(self, _: Any) -> None:
+        _Held.emit(("compiling", -1))
+
+
+def start(emit: Emit) -> tuple[str, dict[str, Any]]:
+    """Make a new worker ready. Return the hash of its optenrich, and its machine."""
+    _Held.emit = emit
+    event.register("numba:compile", _CompilationSignal())
+    return own_code(), {"hardware": hardware(), "versions": versions()}
+
+
+def hardware() -> str:
+    """Describe this machine in one line, without naming it."""
+    processor = platform.processor() or platform.machine()
+    with suppress(OSError, StopIteration):
+        lines = Path("/proc/cpuinfo").read_text().splitlines()
+        processor = next(line for line in lines if "model name" in line).partition(": ")[2]
+    memory = psutil.virtual_memory().total / 2**30
+    return f"{processor}, {core_count()} cores, {memory:.0f} GB, {platform.system()}"
+
+
+def warm_up(emit: Emit, job: Job) -> None:
+    """Solve a small problem untimed, so that imports and compiled code are in place."""
+    _Held.emit = emit
+    options = replace(job.options, time_limit=min(job.options.time_limit, WARM_UP_SECONDS))
+    with suppress(Exception):  # whatever is wrong will show in the run itself
+        function = job.code.function(job.solver, job.model)
+        function(warm_up_problem(job.model, job.parameters), Run(options))
+    gc.collect()
+    gc.freeze()  # later collections skip the libraries, which makes them quick
+
+
+def prepare(emit: Emit, job: Job, data: bytes | None) -> None:
+    """Build the job's problem afresh: no run inherits what another has cached or altered."""
+    if _Held.instance is None or _Held.instance.digest != job.digest:
+        _Held.instance = None
+        _Held.instance = instance(job.instance) if data is None else from_bytes(data, job.instance)
+        if _Held.instance.digest != job.digest:
+            raise InputError(
+                f"A worker builds another {job.instance} than this machine does. Install the same "
+                "optenrich on both, or save the instance to a file and name that."
+            )
+    _Held.problem = _Held.instance.copy().problem(**job.parameters)
+    gc.collect()
+    if trim := _malloc_trim():  # else this run could reuse, unseen, memory that the last one freed
+        trim(0)
+
+
+@cache
+def _malloc_trim() -> Any:
+    return getattr(ctypes.CDLL(None), "malloc_trim", None) if psutil.LINUX else None
+
+
+def perform(emit: Emit, job: Job) -> Record:
+    """Run the solver on the prepared problem, and grade its answer."""
+    _Held.emit = emit
+    problem, _Held.problem = _Held.problem, None
+    assert problem is not None
+    run = _WatchedRun(job.options)
+    try:
+        function: SolverFunction = job.code.function(job.solver, job.model)
+        run = _WatchedRun(job.options)
+        proposal = function(problem, run)
+        return _graded(problem, job.solver, proposal, run)
+    except UnsupportedProblemError as error:
+        return {"status": "declined", "reason": str(error), "seconds": None}
+    except ContractError as error:
+        status, reason = "invalid", str(error)
+    except MemoryError:
+        status, reason = "out of memory", "An allocation failed."
+    except (Exception, SystemExit) as error:
+        status, reason = "crashed", f"{type(error).__name__}: {error}"
+        run.log(traceback.format_exc())
+    return {"status": status, "reason": reason, "seconds": run.elapsed, "trace": _plain(run.trace)}
+
+
+def _graded(problem: Problem, solver: str, proposal: Proposal, run: Run) -> Record:
+    verdict: Record = {}
+    try:
+        result = grade(problem, solver, proposal, run)
+    except ContractError as error:
+        if not isinstance(proposal, Proposal) or proposal.bound is None:
+            raise
+        result = grade(problem, solver, replace(proposal, bound=None), run)
+        verdict = {"status": "false bound", "reason": str(error), "bound": float(proposal.bound)}
+    record = {
+        "status": result.status,
+        "reason": result.reason,
+        "objective": result.objective,
+        "bound": result.bound,
+        "seconds": result.seconds,
+        **{f"{phase}_seconds": seconds for phase, seconds in result.times.items()},
+        "terms": result.terms,
+        "weights": result.weights,
+        "trace": result.trace,
+        "details": result.details,
+    }
+    plain: Record = _plain(record | verdict)
+    return plain
+
+
+def _plain(value: Any) -> Any:
+    """Reduce whatever a solver reports to JSON values."""
+    if isinstance(value, Mapping):
+        return {str(name): _plain(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if hasattr(value, "tolist"):
+        return _plain(value.tolist())
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
+    return value if value is None or type(value) in (str, int, bool) else str(value)

@@ -1,0 +1,108 @@
+"""One core's share of a study: a worker process, replaced whenever a run spoils it."""
+
+import math
+import threading
+import time
+
+from optenrich.errors import InputError
+from optenrich.experiments.running.job import WARM_UP_SECONDS, Job, Record, perform, warm_up
+from optenrich.experiments.running.process import WatchedProcess
+
+IDLE_SECONDS = 300.0  # after which the slot of a study that was killed is closed
+RECYCLE_MEGABYTES = 200
+
+
+class StudyStoppedError(Exception):
+    """The study ended while this run was under way."""
+
+
+class Slot:
+    """Carries out one job at a time."""
+
+    def __init__(self, code: str) -> None:
+        self._code = code
+        self._process: WatchedProcess | None = None
+        self._unsafe_to_warm: set[str] = set()
+        self.stopped = False
+        self.last_used = time.monotonic()
+
+    def run(self, job: Job, data: bytes | None) -> Record:
+        """Carry out a job. `data` is its instance's file, unless it is in the library."""
+        process, deadline = self._warm_process(job), job.options.time_limit + job.grace
+        record = process.prepare(job, data) or process.watch(
+            perform, job, deadline, job.memory_limit
+        )
+        if record.get("details", {}).get("killed_at_deadline"):
+            process.warm.clear()  # the back end's own process must start again, outside any run
+        # A back end's process keeps freed memory, which would hide the next run's use of it.
+        bloated = process.meter.has_children and process.meter.peak > RECYCLE_MEGABYTES
+        if bloated or record["status"] == "out of memory":
+            self.close()
+        self.last_used = time.monotonic()
+        return {"key": job.key, **record}
+
+    def _warm_process(self, job: Job) -> WatchedProcess:
+        options, process = job.options, self._live_process()
+        way = repr((job.solver, job.model, options.formulation, options.presolve, options.settings))
+        if way not in process.warm and way not in self._unsafe_to_warm:
+            process.watch(warm_up, job, WARM_UP_SECONDS + 2 * job.grace, math.inf)
+            (process.warm if process.worker.alive else self._unsafe_to_warm).add(way)
+            process.meter.rescan()
+        return self._live_process()
+
+    def _live_process(self) -> WatchedProcess:
+        if self._process is None or not self._process.worker.alive:
+            self._check_stopped()
+            self._process = WatchedProcess(self._check_stopped)
+            if self._process.code != self._code:
+                raise InputError(
+                    "A worker has another optenrich than the study began with. Install the same "
+                    "version everywhere, and run the study again."
+                )
+        return self._process
+
+    def _check_stopped(self) -> None:
+        if self.stopped:
+            raise StudyStoppedError
+
+    def close(self) -> None:
+        """End the worker process."""
+        if self._process:
+            self._process.worker.close()
+
+
+_lock = threading.Lock()
+_idle: dict[Slot, str] = {}
+_busy: dict[Slot, str] = {}
+
+
+def execute(study: str, code: str, job: Job, data: bytes | None) -> Record:
+    """Run a job in one of this process's slots. Local threads and Dask workers both call this."""
+    with _lock:
+        slot = next((slot for slot, owner in _idle.items() if owner == study), None) or Slot(code)
+        _idle.pop(slot, None)
+        _busy[slot] = study
+        for abandoned in [s for s in _idle if time.monotonic() - s.last_used > IDLE_SECONDS]:
+            del _idle[abandoned]
+            abandoned.close()
+    try:
+        return slot.run(job, data)
+    except BaseException:
+        slot.stopped = True
+        raise
+    finally:
+        with _lock:
+            del _busy[slot]
+            if slot.stopped:
+                slot.close()
+            else:
+                _idle[slot] = study
+
+
+def release(study: str) -> None:
+    """Stop this process's runs of a study, and end its workers."""
+    with _lock:
+        for slot in [slot for slot, owner in (_idle | _busy).items() if owner == study]:
+            slot.stopped = True
+            if _idle.pop(slot, None):
+                slot.close()

@@ -1,0 +1,136 @@
+"""One row for each run, judged against everything that the study knows of its problem."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from optenrich.runtime.arrays import Floats
+from optenrich.solvers.run import TOLERANCE
+
+ANSWERED = ("optimal", "feasible")
+FAILED = ("false bound", "invalid", "crashed", "hung", "out of memory")
+_MEASURED = (
+    "objective",
+    "bound",
+    "seconds",
+    "reduce_seconds",
+    "build_seconds",
+    "solve_seconds",
+    "peak_memory_mb",
+    "kernel_terms",
+    "nodes",
+    "selected",
+)
+_COUNTS = ("kernel_terms", "nodes", "selected", "list_genes", "size")
+_FIRST = (
+    "instance",
+    "solver",
+    "status",
+    "objective",
+    "bound",
+    "seconds",
+    "grid",
+    "model",
+    "parameters",
+    "method",
+    "seed",
+    "reason",
+    "gain",
+    "gap",
+    "best_objective",
+    "best_bound",
+    "gap_low",
+    "gap_high",
+    "share_low",
+    "share_high",
+    "primal_integral",
+)
+_LAST = ("terms", "problem_hash", "key", "hardware", "versions")
+
+
+def digest_record(record: Mapping[str, Any]) -> dict[str, Any]:
+    """Keep what summaries need of a journal's record. Logs stay on disk."""
+    details = record.get("details", {})
+    counts = {name: details.get(name) for name in ("kernel_terms", "nodes")}
+    return {
+        **{name: record.get(name) for name in ("status", "reason", "hardware", *_MEASURED)},
+        **{name: value for name, value in counts.items() if type(value) is int},
+        "selected": len(record["terms"]) if "terms" in record else None,
+        "terms": tuple(record.get("terms", ())),
+        "versions": " ".join(f"{k}={v}" for k, v in record.get("versions", {}).items()),
+        "trace": np.array(record.get("trace", []), dtype=float).reshape(-1, 3),
+    }
+
+
+def run_table(
+    rows: Sequence[Mapping[str, Any]],
+    records: Mapping[str, Mapping[str, Any]],
+    known: Mapping[str, Mapping[str, Any]],
+) -> pd.DataFrame:
+    """Join the planned rows to their records, expose false bounds, and measure the gaps."""
+    runs = pd.DataFrame([{**row, **records[row["key"]]} for row in rows if row["key"] in records])
+    runs = runs.astype(dict.fromkeys(_MEASURED, float))
+    runs = runs.astype({name: "Int64" for name in _COUNTS if name in runs})
+    problem = runs.problem_hash
+
+    def stored(name: str) -> "pd.Series[float]":
+        return problem.map(lambda key: known.get(key, {}).get(name, np.nan)).astype(float)
+
+    best = runs.objective.groupby(problem).transform("max")
+    runs["best_objective"] = best = best.combine(stored("objective"), np.fmax)
+    refuted = runs.status.isin(ANSWERED) & (runs.bound < best - TOLERANCE)
+    runs.loc[refuted, "reason"] = [
+        f"The bound {bound:.9g} is below a known score of {score:.9g}."
+        for bound, score in zip(runs.bound[refuted], best[refuted], strict=True)
+    ]
+    runs.loc[refuted, "status"] = "false bound"
+
+    # A solver caught once proves nothing, even where no other run contradicts it.
+    discredited = runs.solver.isin(runs.solver[runs.status == "false bound"])
+    trusted = runs.status.isin(ANSWERED) & ~discredited
+    bound = runs.bound.where(trusted).groupby(problem).transform("min")
+    bound = bound.combine(stored("bound").where(stored("bound") >= best - TOLERANCE), np.fmin)
+    proven = (trusted & (runs.status == "optimal")).groupby(problem).transform("any")
+    runs["best_bound"] = bound = bound.mask(proven | (bound <= best + TOLERANCE), best)
+
+    runs["gain"] = runs.objective - runs.baseline
+    runs["gap"] = (runs.bound - runs.objective).where(runs.status.isin(ANSWERED))
+    for end, reference in (("low", best), ("high", bound)):
+        gap = reference - runs.objective
+        runs[f"gap_{end}"] = gap = gap.mask(gap <= TOLERANCE, 0.0)
+        gain = reference - runs.baseline
+        runs[f"share_{end}"] = (gap / gain.where(gain > TOLERANCE)).mask(gap == 0, 0.0)
+    runs["primal_integral"] = [primal_integral(run) for run in runs.itertuples()]
+    rest = [name for name in runs if name not in (*_FIRST, *_LAST)]
+    return runs[[*_FIRST, *rest, *_LAST]]
+
+
+def primal_gaps(run: Any) -> tuple[Floats, Floats]:
+    """Return when a run's incumbent changed, and its primal gap from then on (Berthold 2013).
+
+    The gap is a share of the best known gain, at most 1. A trace is the solver's own word, so no
+    point of it counts for more than the rescored answer.
+    """
+    if np.isnan(run.objective):
+        return np.zeros(1), np.ones(1)
+    points = run.trace[~np.isnan(run.trace[:, 1])]
+    lost = run.best_objective - np.minimum(points[:, 1], run.objective)
+    gain = max(run.best_objective - run.baseline, TOLERANCE)
+    gaps = np.where(lost <= TOLERANCE, 0.0, np.minimum(1.0, lost / gain))
+    return np.append(0.0, points[:, 0]), np.append(1.0, gaps)
+
+
+def primal_integral(run: Any) -> float:
+    """Integrate a run's primal gap from 0 to its time limit, or to its end if it has none."""
+    if run.status == "declined":
+        return np.nan
+    horizon = run.time_limit if np.isfinite(run.time_limit) else run.seconds
+    times, gaps = primal_gaps(run)
+    return float(gaps @ np.diff(np.minimum(np.append(times, horizon), horizon)))
+
+
+def flat(runs: pd.DataFrame) -> pd.DataFrame:
+    """Return the runs as runs.csv has them: no traces, and the terms in one cell."""
+    return runs.drop(columns="trace").assign(terms=runs.terms.map(";".join))

@@ -1,0 +1,46 @@
+"""The papers' measures, on cases that can be worked out."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+from scipy.stats import hypergeom
+
+from optenrich.biology.genespace import GeneSpace
+from optenrich.experiments import NetGenInstance
+from optenrich.experiments.papers.recovery import Output, Scorer, curve
+from optenrich.experiments.papers.redundancy import random_sets
+
+
+@pytest.fixture
+def scorer():
+    rest = [f"g{number}" for number in range(95)]
+    space = GeneSpace.from_sets(
+        {"A": "abc", "twin": "abc", "parent": "abcd", "B": "e", "rest": rest}
+    )
+    return Scorer(NetGenInstance("toy", space, space.mask("abc"), planted=(1, 3)))
+
+
+def test_a_term_with_the_planted_genes_is_the_planted_term(scorer):
+    output = scorer.selection(("A", "rest"))
+    assert output.correct.tolist() == [True, False]
+    assert output.f1 == 0.5
+    assert np.exp(output.log_p) == pytest.approx([5 * hypergeom.sf(2, 100, 3, 3), 1])
+
+
+def test_fisher_is_neither_paid_nor_charged_twice_for_twins(scorer):
+    assert scorer.fisher(0.05).correct.tolist() == [True, False]
+
+
+def test_the_curve_pools_lists_and_keeps_ties_together():
+    first = Output(np.array([-9.0, -2.0]), np.array([True, True]), 2)
+    second = Output(np.array([-5.0, -2.0]), np.array([False, False]), 2)
+    recall, precision = curve([first, second])
+    assert recall.tolist() == [0.25, 0.25, 0.5]
+    assert precision.tolist() == [1, 0.5, 0.5]
+
+
+def test_random_sets_are_uniform():
+    counts = Counter(map(frozenset, random_sets(5, 3, 20_000).tolist()))
+    assert {len(terms) for terms in counts} == {3}
+    assert list(counts.values()) == pytest.approx([2000] * 10, rel=0.08)

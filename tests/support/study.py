@@ -1,0 +1,44 @@
+"""Solvers that misbehave, and small builders, for the tests of studies."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+
+ROGUES = Path(__file__).with_name("rogue_solvers.py")
+TINY = "netgen/random-8-0"
+
+
+def spec(solvers, instances=TINY, **keys):
+    return {"instances": instances, "solvers": solvers, "solver_files": [ROGUES], **keys}
+
+
+def journal(folder):
+    """Return the whole records of a study's journal."""
+    path = Path(folder, "runs.jsonl")
+    lines = path.read_bytes().splitlines() if path.exists() else []
+    return [json.loads(line) for line in lines if line.endswith(b"}")]
+
+
+def command(*arguments, **keywords):
+    line = [sys.executable, "-m", "optenrich", "study", *map(str, arguments)]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen(line, env=os.environ, **pipes, **keywords)
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.02)
+
+
+def gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
