@@ -8,19 +8,18 @@ from typing import Any, Literal, TypeAlias, TypedDict, Unpack
 
 import numpy as np
 
-from optenrich.analyses.account import DATE_NOTE, STATUSES, Entry, first_genes, identify
+from optenrich.analyses.account import STATUSES, Entry, first_genes, identify
+from optenrich.analyses.account_checks import check_against_background, check_matched, report_losses
 from optenrich.biology import embedded
 from optenrich.biology.dataset import Dataset, load_dataset
 from optenrich.biology.genespace import GeneSpace
 from optenrich.biology.ontology import Ontology
 from optenrich.biology.readers.files import FilePath
-from optenrich.biology.readers.genelists import Selection, all_genes, select_genes
+from optenrich.biology.readers.genelists import GeneList, Selection, all_genes, select_genes
 from optenrich.biology.readers.genetables import GeneTable, table_from_file, table_from_python
 from optenrich.biology.sources import AnnotationSource, NetworkSource, Record, as_path, describe
-from optenrich.biology.species import HUMAN, signs_of_another_species
 from optenrich.errors import InputError
 from optenrich.runtime.arrays import Bools, content_hash
-from optenrich.runtime.progress import notice
 
 Genes: TypeAlias = FilePath | Iterable[Any]
 EMBEDDED_TOP = 100
@@ -133,32 +132,23 @@ def _table(
     return table_from_file(path, dataset.identifiers, sheet), describe(path)
 
 
-def _examples(names: Iterable[str]) -> str:
-    return ", ".join(name[:40] for name in list(names)[:4])
-
-
-def _check_matched(label: str, entries: list[Entry], dataset: Dataset, stated: bool) -> None:
-    """Refuse names that match nothing, or that match human genes only by accident."""
-    names, space = [entry.input for entry in entries], dataset.space
-    if not names:
-        raise InputError(f"{label} is empty. Give one gene on each line.")
-    annotated = [space.genes[gene] for gene in np.flatnonzero(space.universe)[:4]]
-    sides = f"It has {_examples(names)}; the annotation has {_examples(annotated)}."
-    if not any(entry.used for entry in entries):
-        notes = Counter(entry.note for entry in entries)
-        raise InputError(
-            f"{label}: no gene matched the annotation. {sides} The commonest cause: "
-            f"{notes.most_common(1)[0][0]}. Letter case is ignored. Check the species and the kind "
-            "of identifier (--species, --annotations), and the column (--column)."
-        )
-    if dataset.taxon == HUMAN and not stated:
-        foreign = sum(entry.gene != entry.input for entry in entries) > len(entries) / 4
-        if foreign and (signs := signs_of_another_species(names, embedded.identifiers(), 0.5)):
-            raise InputError(
-                f"{label} seems not to be human ({signs}), but the annotation is, with "
-                f"{_examples(annotated)}. Give --species or --annotations for its organism or, "
-                "to match it to human genes by name, --species human."
-            )
+def _background(
+    given: Record, listed: GeneList, record: Record, dataset: Dataset
+) -> tuple[set[str], Record | None]:
+    """Return the background's genes and its record. The record is None if there is none."""
+    source = given.get("background")
+    if source is False or (isinstance(source, str) and source.lower() in ("all", "none")):
+        return set(), None
+    if source is not None:
+        table, record = _table(source, "background", dataset)
+        names = all_genes(table, dataset.identifiers, given.get("column"))
+        entries = list(identify(names, dataset))
+        check_matched(table.label, entries, dataset, None if "species" in given else 0)
+    elif listed.measured is not None:
+        entries, record = list(identify(listed.measured, dataset)), record | {"measured": True}
+    else:
+        return set(), None
+    return {entry.gene or entry.input for entry in entries}, record | {"given": len(entries)}
 
 
 def _cut(dataset: Dataset, genes: set[str]) -> tuple[GeneSpace, tuple[str, ...]]:
@@ -177,33 +167,6 @@ def _cut(dataset: Dataset, genes: set[str]) -> tuple[GeneSpace, tuple[str, ...]]
     return cut, tuple(dataset.names[row] for row in rows.tolist())
 
 
-def _check_against_background(active: Bools, space: GeneSpace, account: list[Entry]) -> None:
-    if not active.any():
-        raise InputError(
-            f"No gene of the list is in the background. The list has "
-            f"{_examples(entry.input for entry in account)}; the background has "
-            f"{_examples(space.genes)}. Give every gene that was measured, listed ones included."
-        )
-    if active.sum() == space.universe.sum():
-        raise InputError(
-            f"The list and the background hold the same {active.sum():,} annotated genes, so "
-            "nothing can be enriched. Shorten the list (--top, --cutoff), or give every measured "
-            "gene as --background."
-        )
-
-
-def _report(account: list[Entry], active: Bools, space: GeneSpace) -> None:
-    if dates := [entry.input for entry in account if entry.note == DATE_NOTE]:
-        notice(
-            f"Dates left out: {len(dates):,} ({_examples(dates)}). A spreadsheet makes these from "
-            "symbols such as SEPT2 and MARCH1; export the genes again, as text."
-        )
-    if outside := [entry.input for entry in account if entry.status == "outside background"]:
-        notice(f"Left out as not in the background: {len(outside):,} ({_examples(outside)}).")
-    if 2 * active.sum() > space.universe.sum():
-        notice("The list holds most of the annotated genes. If it is a ranking, give --top.")
-
-
 def prepare(genes: "Genes | Sample", **options: Unpack[InputOptions]) -> Sample:
     """Read a gene list, match it to the annotation, and cut everything to the background.
 
@@ -215,6 +178,8 @@ def prepare(genes: "Genes | Sample", **options: Unpack[InputOptions]) -> Sample:
         known = ", ".join(InputOptions.__annotations__)
         raise InputError(f"Unknown option {min(unknown)!r}. The options for data are {known}.")
     if isinstance(genes, Sample):
+        if late := [key for key, value in given.items() if key != "network" or value is not False]:
+            raise InputError(f"A Sample is already prepared. Give {late[0]} to prepare() instead.")
         return genes
     top = given.get("top")
     if top is not None and not (isinstance(top, Integral) and int(top) > 0):
@@ -228,31 +193,23 @@ def prepare(genes: "Genes | Sample", **options: Unpack[InputOptions]) -> Sample:
     selection = Selection(**{option.name: given.get(option.name) for option in fields(Selection)})
     listed = select_genes(table, dataset.identifiers, selection)
     account = first_genes(identify(listed.names, dataset), top)
-    _check_matched(table.label, account, dataset, "species" in given)
+    check_matched(table.label, account, dataset, None if "species" in given else 0.5)
 
-    source, measured = given.get("background"), None
-    background: Record | None = None
-    if source is None and listed.measured is not None:
-        measured, background = listed.measured, {**record, "measured": True}
-    elif not (source is None or source is False or (isinstance(source, str) and source == "all")):
-        table, background = _table(source, "background", dataset)
-        measured = all_genes(table, dataset.identifiers)
+    measured, background = _background(given, listed, record, dataset)
     space, names = dataset.space, dataset.names
-    if measured is not None and background is not None:
-        entries = list(identify(measured, dataset))
-        _check_matched(table.label, entries, dataset, "species" in given or source is None)
-        inside = {entry.gene or entry.input for entry in entries}
-        space, names = _cut(dataset, inside)
-        outside = [entry.used and entry.gene not in inside for entry in account]
+    if background is not None:
+        space, names = _cut(dataset, measured)
+        background["used"] = int(space.universe.sum())
         account = [
-            entry._replace(status="outside background") if out else entry
-            for entry, out in zip(account, outside, strict=True)
+            entry._replace(status="outside background")
+            if entry.used and entry.gene not in measured
+            else entry
+            for entry in account
         ]
-        background |= {"given": len(entries), "used": int(space.universe.sum())}
     active = space.mask(entry.gene for entry in account if entry.gene and entry.used)
     if background is not None:
-        _check_against_background(active, space, account)
-    _report(account, active, space)
+        check_against_background(active, space, account)
+    report_losses(account, active, space)
 
     statuses = Counter(entry.status for entry in account)
     record |= {key: value for key, value in listed.choices.items() if value is not None}

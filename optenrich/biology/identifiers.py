@@ -1,6 +1,7 @@
 """From the name that someone wrote to the gene that an annotation knows."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
@@ -28,6 +29,8 @@ def looks_like_date(name: str) -> bool:
 
 
 def _key(name: str) -> str:
+    if not name.isascii():  # as pasted from a word processor
+        name = re.sub(r"[\u2010-\u2015\u2212]", "-", unicodedata.normalize("NFKC", name))
     upper = name.upper()
     decorated = _DECORATED.fullmatch(upper)
     return decorated[decorated.lastindex or 0] if decorated else upper
@@ -101,7 +104,7 @@ class Identifiers:
 
     def _translate(self, name: str, aliases: bool) -> Match:
         match = self.reference.match(name, aliases) if self.reference else Match()
-        genes, kind = [], match.kind
+        genes, kind = list[str](), match.kind
         for symbol in match.genes:
             own = self._translations.get(symbol)
             if own is None or (own.kind == "alias" and not aliases):

@@ -19,7 +19,7 @@ def _log_mass(hits: Ints, size: Ints, listed: Ints, universe: Ints) -> Floats:
     table = _log_factorials(int(universe.max(initial=0)).bit_length())
 
     def choose(n: Ints, k: Ints) -> Floats:
-        return table[n] - table[k] - table[n - k]
+        return np.asarray(table[n] - table[k] - table[n - k])
 
     return choose(size, hits) + choose(universe - size, listed - hits) - choose(universe, listed)
 
@@ -65,7 +65,8 @@ def log_hypergeometric_tail(
 
 def bonferroni(log_p: ArrayLike, tests: int) -> Floats:
     """Adjust log p-values to hold the family-wise error rate over `tests` tests."""
-    return np.minimum(np.asarray(log_p, float) + math.log(max(tests, 1)), 0.0)
+    adjusted: Floats = np.minimum(np.asarray(log_p, float) + math.log(max(tests, 1)), 0.0)
+    return adjusted
 
 
 def benjamini_hochberg(log_p: ArrayLike) -> Floats:

@@ -13,7 +13,14 @@ from optenrich.biology.readers.associations import find_layout, is_negated, read
 from optenrich.biology.readers.bioconductor import is_sqlite, read_orgdb
 from optenrich.biology.readers.files import ANNOTATION, bad_line, read_lines
 from optenrich.biology.readers.headings import is_gene_heading
-from optenrich.biology.readers.tables import Row, cell_text, is_missing, peek_rows, split_rows
+from optenrich.biology.readers.tables import (
+    Row,
+    cell_text,
+    heading_key,
+    is_missing,
+    peek_rows,
+    split_rows,
+)
 from optenrich.errors import InputError
 
 GO_ID = re.compile(r"GO:\d{7}")
@@ -56,10 +63,10 @@ def _read_gmt(path: Path, rows: Iterator[Row]) -> Annotation:
 
 
 def _read_go_table(rows: Iterator[Row], gene: int) -> Annotation:
-    """Give the gene of each row the terms in those of its cells that hold only GO ids."""
+    """Give each row's gene the GO ids in its cells of nothing else or, failing those, in any."""
     sets, counts = defaultdict[str, set[str]](set), Counter[str]()
     for _, cells in rows:
-        terms = [t for cell in cells if _GO_LIST.fullmatch(cell) for t in GO_ID.findall(cell)]
+        terms = GO_ID.findall(" ".join(list(filter(_GO_LIST.fullmatch, cells)) or cells))
         if not terms or len(cells) <= gene or not cells[gene] or cells[0].startswith(("#", "!")):
             continue
         counts["rows"] += 1
@@ -75,8 +82,14 @@ def _read_pairs(rows: Iterator[Row], header: list[str] | None, gene: int) -> Ann
     """Read two columns, a term and a gene, where the terms are not GO's."""
     sets = defaultdict[str, list[str]](list)
     for _, cells in rows:
-        if len(cells) >= 2 and all(cells[:2]) and cells != header and cells[0][0] != "#":
-            sets[cells[1 - gene]].append(cells[gene])
+        if (
+            len(cells) > max(gene, 1)
+            and all(cells[:2])
+            and cells[gene]
+            and cells != header
+            and cells[0][0] != "#"
+        ):
+            sets[cells[0 if gene else 1]].append(cells[gene])
     counts = {"rows": sum(map(len, sets.values()))}
     return replace(Annotation.from_sets(sets, "term-gene table"), complete=True, counts=counts)
 
@@ -90,19 +103,20 @@ def _read_table(path: Path, head: list[list[str]], rows: Iterator[Row]) -> Annot
             "OrgDb file, or a table of genes and their terms."
         )
     labels = [] if any(map(GO_ID.search, data[0])) else data[0]
-    labelled = next((c for c, cell in enumerate(labels) if is_gene_heading(cell)), None)
-    if any(_GO_LIST.fullmatch(cell) for cells in data for cell in cells[1:]) or any(
+    headed = [c for c, cell in enumerate(labels) if is_gene_heading(cell)]
+    labelled = min(headed, key=lambda c: heading_key(labels[c]) in ("id", "name"), default=None)
+    firsts, others = [cells[0] for cells in data], [cell for cells in data for cell in cells[1:]]
+    ragged = labelled is None and max(map(len, data)) > 2
+    if any(map(_GO_LIST.fullmatch if ragged else GO_ID.search, others)) or any(
         cells[0] == "#query" for cells in head
     ):
         return _read_go_table(rows, labelled or 0)
-    firsts = [cells[0] for cells in data]
-    if max(map(len, data)) > 2 and 2 * len(set(firsts)) > len(firsts):
+    if ragged and len(set(firsts)) > 0.8 * len(firsts):
         return _read_gmt(path, rows)
+    gene = 1 if labelled is None else labelled
     if any(map(GO_ID.fullmatch, firsts)):
-        return _read_go_table(rows, labelled or 1)
-    if labelled in (0, 1):
-        return _read_pairs(rows, labels, labelled)
-    return _read_pairs(rows, None, 1)
+        return _read_go_table(rows, gene)
+    return _read_pairs(rows, None if labelled is None else labels, gene)
 
 
 def read_annotation(path: Path, namespace: str = "bp", taxon: int | None = None) -> Annotation:

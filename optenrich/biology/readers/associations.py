@@ -14,6 +14,7 @@ from optenrich.biology.species import main_taxon, species_name
 from optenrich.errors import InputError
 
 _is_term = re.compile(r"[A-Za-z]+:\d+").fullmatch
+_are_integers = re.compile(r"\d+(?:\.0)? \d+(?:\.0)?").fullmatch
 _ASPECTS = ("P", "F", "C")
 _DATE = re.compile(r"!\s*(?:date[- ]generated|generated)\s*:\s*(\d{4}-\d\d-\d\d)", re.IGNORECASE)
 
@@ -38,15 +39,7 @@ _LAYOUTS = (
     ),
     Layout("GPAD 2", 6, lambda c: c[5].startswith("ECO:") and ":" in c[0], 0, 3, qualifier=1),
     Layout("GPAD", 6, lambda c: c[5].startswith("ECO:"), 1, 3, qualifier=2),
-    Layout(
-        "gene2go",
-        8,
-        lambda c: c[0].isdecimal() and c[7] in ("Process", "Function", "Component"),
-        gene=1,
-        term=2,
-        qualifier=4,
-        taxon=0,
-    ),
+    Layout("gene2go", 5, lambda c: _are_integers(f"{c[0]} {c[1]}"), 1, 2, qualifier=4, taxon=0),
     Layout(
         "SGD slim mapping", 4, lambda c: c[3] in _ASPECTS and c[2][:2] == "S0", 1, 5, ids=(0, 2)
     ),
@@ -98,14 +91,14 @@ def _records(path: Path, rows: Iterator[Row], layout: Layout, dates: list[str]) 
         if whole and (_is_term(term) or (not term and layout.format.startswith("SGD"))):
             started = True
             yield at, cells
-        elif not started:
+        elif not started and not any("GO:" in cell for cell in cells):
             header = cells
         elif cells != header:
             raise bad_line(
                 path,
                 at,
-                f"a {layout.format} row needs {layout.width} or more columns, with a term's id in "
-                f"column {layout.term + 1}. Mend or remove it, or get the file again.",
+                f"each {layout.format} row needs {layout.width} or more columns, with a term's id "
+                f"in column {layout.term + 1}. Mend or remove this one, or get the file again.",
             )
 
 

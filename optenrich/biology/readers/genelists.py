@@ -89,9 +89,9 @@ def _one_cluster(table: GeneTable, cluster: str | int | None) -> GeneTable:
             raise InputError(f"{table.label} has no column called cluster. Leave out --cluster.")
         return table
     cells = table.cells(column)
-    clusters = list(dict.fromkeys(cells))
+    clusters = [cell for cell in dict.fromkeys(cells) if not is_missing(cell)]
     marks = heading_key(table.name(column)) != "group" and any(map(_is_p, table.header))
-    if cluster is None and (len(clusters) == 1 or not marks):
+    if cluster is None and (len(clusters) < 2 or not marks):
         return table
     if cluster is None or str(cluster) not in clusters:
         raise InputError(
@@ -127,9 +127,11 @@ def _measured(
     return names
 
 
-def all_genes(table: GeneTable, identifiers: Identifiers) -> list[str]:
-    """Return every gene of a list or table, as a background needs."""
-    return list(filter(None, _names(table, identifiers, None)[0]))
+def all_genes(table: GeneTable, identifiers: Identifiers, column: str | int | None) -> list[str]:
+    """Return every gene of a background, from the list's `column` if it has one of that name."""
+    return list(
+        filter(None, _names(table, identifiers, column if column in table.header else None)[0])
+    )
 
 
 def select_genes(table: GeneTable, identifiers: Identifiers, selection: Selection) -> GeneList:

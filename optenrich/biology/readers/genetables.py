@@ -131,12 +131,21 @@ def _header_row(rows: list[Row], identifiers: Identifiers) -> int:
     return len(head) - 2
 
 
+def _lacks_first_name(header: list[str], line: str, rows: list[Row]) -> bool:
+    """Recognise R's tables, whose header leaves out the column of row names."""
+    longer = [cells for _, cells in rows if len(cells) == len(header) + 1]
+    if 2 * len(longer) <= len(rows) or line.endswith(("\t", ",", ";", '""')):
+        return False
+    second = longer[0][1]
+    return not is_gene_heading(header[0]) or second.isdecimal() or number(second) is None
+
+
 def table_from_file(path: Path, identifiers: Identifiers, sheet: str | None = None) -> GeneTable:
     """Read a list or table, leaving out titles, comments and repeats of the header."""
-    lines = iter(_within_limit(str(path), read_lines(path, GENE_LIST, sheet)))
+    lines = _within_limit(str(path), read_lines(path, GENE_LIST, sheet))
     rows = [
         (at, cells)
-        for at, cells in split_rows(path, lines)
+        for at, cells in split_rows(path, iter(lines))
         if not cells[0].startswith("#") or is_missing(cells[0]) or all(map(is_heading, cells[:2]))
     ]
     if not rows:
@@ -146,8 +155,10 @@ def table_from_file(path: Path, identifiers: Identifiers, sheet: str | None = No
     if header and not any(map(is_heading, header)):
         notice(f"{path}, line {at}: {' '.join(header)[:60]!r} is read as a heading, not a gene.")
     rows = [row for row in rows[position + 1 :] if row[1] != header]
-    if len(header) > 1 and 2 * sum(len(cells) == len(header) + 1 for _, cells in rows) > len(rows):
-        header = ["", *header]  # R leaves the column of row names out of the header
+    if len(header) == 1 and rows and len(rows[0][1]) > 1:
+        header = []  # a title
+    elif len(header) > 1 and _lacks_first_name(header, lines[at - 1][1], rows):
+        header = ["", *header]
     return GeneTable(str(path), header, rows)
 
 

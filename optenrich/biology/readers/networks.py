@@ -81,9 +81,11 @@ def _header(head: list[list[str]]) -> tuple[int, list[int]] | None:
     """Return the position of the row that names the columns, and the two columns of genes."""
     for position, cells in enumerate(head[:20]):
         ends = [c for c, cell in enumerate(cells) if _END.fullmatch(heading_key(cell))]
-        # ID1, ID2 and the like are genes, unless they are plainly written as words.
-        if len(ends) > 1 and not all(re.fullmatch(r"(ID|V)\d", cells[c]) for c in ends):
-            return position, ends[:2]
+        if len(ends) > 1:
+            # gene1 and gene2 are nodes, and not headings, if they recur in other edges.
+            nodes = {cell for row in head if row != cells for cell in row}
+            if not any(cells[c] in nodes or re.fullmatch(r"ID\d", cells[c]) for c in ends):
+                return position, ends[:2]
     if len(head[0]) > 2 and not head[0][0]:
         return 0, [1, 2]
     return None

@@ -102,7 +102,7 @@ def split_rows(path: Path, lines: Lines, separator: str | None = None) -> Iterat
         cells = [cell.strip(_BLANKS) for cell in cells]
         while cells and not cells[-1]:
             cells.pop()
-        if cells and not (at == 1 and cells[0].startswith("sep=")):
+        if cells and not cells[0].startswith(("sep=", "```")):
             yield at, cells
 
 

@@ -4,14 +4,15 @@ import io
 import warnings
 import zipfile
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import openpyxl
 
 from optenrich.biology.readers.files import MEGABYTE, Kind, check_size
 from optenrich.biology.readers.tables import cell_text
 from optenrich.errors import InputError
-from optenrich.runtime.progress import notice
 
 WORKBOOK = Kind("workbook", 200 * MEGABYTE)
 _MOST_COLUMNS = 1000
@@ -26,22 +27,25 @@ def _read(path: Path, content: io.BytesIO, sheet: str | None) -> list[str]:
     with zipfile.ZipFile(content) as archive:
         check_size(path, sum(member.file_size for member in archive.infolist()), WORKBOOK)
     book = openpyxl.load_workbook(content, read_only=True, data_only=True)
-    titles = ", ".join(page.title for page in book.worksheets)
-    for page in book.worksheets:
-        if sheet == page.title or (sheet is None and page.sheet_state == "visible"):
-            page.reset_dimensions()  # type: ignore[attr-defined]
-            lines = [_line(row) for row in page.iter_rows(values_only=True)]
-            if any(lines):
-                if sheet is None and len(book.worksheets) > 1:
-                    notice(f"{path} has the sheets {titles}. Read {page.title}; see --sheet.")
-                return lines
-    if sheet is not None:
-        raise InputError(f"{path} has no sheet {sheet!r} with content. Its sheets are {titles}.")
-    return []
+
+    def lines(title: str) -> Iterator[str]:
+        page: Any = book[title]
+        page.reset_dimensions()  # Some programs state a wrong size.
+        return map(_line, page.iter_rows(values_only=True))
+
+    filled = [page.title for page in book.worksheets if any(lines(page.title))]
+    if sheet is None and len(filled) < 2:
+        return list(lines(filled[0])) if filled else []
+    if sheet is None or sheet not in filled:
+        raise InputError(
+            f"{path} has the sheets {', '.join(filled)}. Choose the gene list's with --sheet, "
+            "or save the one that you need as a file of its own."
+        )
+    return list(lines(sheet))
 
 
 def sheet_lines(path: Path, stream: io.BufferedReader, sheet: str | None) -> list[str]:
-    """Return the rows of the named sheet, or of the first that has any, joined by tabs."""
+    """Return the rows of the named sheet, or of the only one that has any, joined by tabs."""
     content = io.BytesIO(stream.read(WORKBOOK.limit + 1))
     check_size(path, content.getbuffer().nbytes, WORKBOOK)
     try:

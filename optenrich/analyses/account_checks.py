@@ -1,0 +1,75 @@
+"""Refusing or remarking on a gene list, from the account of its genes."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+import numpy as np
+
+from optenrich.analyses.account import DATE_NOTE, Entry
+from optenrich.biology import embedded
+from optenrich.biology.dataset import Dataset
+from optenrich.biology.genespace import GeneSpace
+from optenrich.biology.species import HUMAN, signs_of_another_species
+from optenrich.errors import InputError
+from optenrich.runtime.arrays import Bools
+from optenrich.runtime.progress import notice
+
+
+def _examples(names: Iterable[str]) -> str:
+    return ", ".join(name[:40] for name in list(names)[:4])
+
+
+def check_matched(label: str, entries: list[Entry], dataset: Dataset, share: float | None) -> None:
+    """Refuse names that match nothing, or that match human genes only by accident.
+
+    `share` of the names must be known as human. With None, the user has vouched for them.
+    """
+    names, space = [entry.input for entry in entries], dataset.space
+    if not names:
+        raise InputError(f"{label} is empty. Give one gene on each line.")
+    annotated = [space.genes[gene] for gene in np.flatnonzero(space.universe)[:4]]
+    sides = f"It has {_examples(names)}; the annotation has {_examples(annotated)}."
+    if not any(entry.used for entry in entries):
+        notes = Counter(entry.note for entry in entries)
+        raise InputError(
+            f"{label}: no gene matched the annotation. {sides} The commonest cause: "
+            f"{notes.most_common(1)[0][0]}. Letter case is ignored. Check the species and the kind "
+            "of identifier (--species, --annotations), and the column (--column)."
+        )
+    if dataset.taxon == HUMAN and share is not None:
+        foreign = sum(entry.gene != entry.input for entry in entries) > len(entries) / 4
+        if foreign and (signs := signs_of_another_species(names, embedded.identifiers(), share)):
+            raise InputError(
+                f"{label} seems not to be human ({signs}), but the annotation is, with "
+                f"{_examples(annotated)}. Give --species or --annotations for its organism or, "
+                "to match it to human genes by name, --species human."
+            )
+
+
+def check_against_background(active: Bools, space: GeneSpace, account: list[Entry]) -> None:
+    """Refuse a list that is none, or all, of its background."""
+    if not active.any():
+        raise InputError(
+            f"No gene of the list is in the background. The list has "
+            f"{_examples(entry.input for entry in account)}; the background has "
+            f"{_examples(space.genes)}. Give every gene that was measured, listed ones included."
+        )
+    if active.sum() == space.universe.sum():
+        raise InputError(
+            f"The list and the background hold the same {active.sum():,} annotated genes, so "
+            "nothing can be enriched. Shorten the list (--top, --cutoff), or give every measured "
+            "gene as --background."
+        )
+
+
+def report_losses(account: list[Entry], active: Bools, space: GeneSpace) -> None:
+    """Tell the user of losses that point to a fault in the list."""
+    if dates := [entry.input for entry in account if entry.note == DATE_NOTE]:
+        notice(
+            f"Dates left out: {len(dates):,} ({_examples(dates)}). A spreadsheet makes these from "
+            "symbols such as SEPT2 and MARCH1; export the genes again, as text."
+        )
+    if outside := [entry.input for entry in account if entry.status == "outside background"]:
+        notice(f"Left out as not in the background: {len(outside):,} ({_examples(outside)}).")
+    if 2 * active.sum() > space.universe.sum():
+        notice("The list holds most of the annotated genes. If it is a ranking, give --top.")
