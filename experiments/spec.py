@@ -79,23 +79,22 @@ class Spec:
     analyses: list[str]
     grids: list[Grid] = field(repr=False)
 
-    def joined_by(self, files: Iterable[str | os.PathLike[str]], solvers: Iterable[str]) -> "Spec":
-        """Add solvers to every grid: those named, and those of some files that no grid has yet."""
-        names = [solvers] if isinstance(solvers, str) else list(solvers)
+    def with_solvers(
+        self, files: Iterable[str | os.PathLike[str]], chosen: Iterable[str]
+    ) -> "Spec":
+        """Keep to the `chosen` solvers, if any. Add those of some files, unless one is named."""
+        words = chosen.split(",") if isinstance(chosen, str) else chosen
+        only = [word.strip() for word in words if word.strip()]
         paths = [files] if isinstance(files, str | os.PathLike) else files
         loaded = [solver.name for path in paths for solver in load_solver_file(path)]
-        used = {*names, *(method.solver for grid in self.grids for method in grid.methods)}
-        names += loaded if used.isdisjoint(loaded) else []
-        grids = [
-            replace(
-                grid,
-                methods=grid.methods
-                + [
-                    Method(name, each, "") for name in dict.fromkeys(names) for each in grid.options
-                ],
-            )
-            for grid in self.grids
-        ]
+        named = only or [method.solver for grid in self.grids for method in grid.methods]
+        everywhere = only + ([] if set(named) & set(loaded) else loaded)
+        grids = []
+        for grid in self.grids:
+            kept = [method for method in grid.methods if method.solver in named]
+            absent = [name for name in everywhere if all(name != each.solver for each in kept)]
+            added = [Method(name, options, "") for name in absent for options in grid.options]
+            grids.append(replace(grid, methods=kept + added))
         return replace(self, grids=grids)
 
 

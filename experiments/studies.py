@@ -86,14 +86,14 @@ def study(
     solver_files
         Files whose solvers join the study. If it does not name them, they join every grid.
     solvers
-        Solvers to add to every grid.
+        Solvers to run on every grid, in place of the study's own.
     retry_failed
         Whether to repeat runs that crashed, hung, ran out of memory or broke the contract.
     render
         Writes more files, such as the report, while the folder is still locked.
     """
     core_count(jobs)
-    checked = read_spec(spec).joined_by(solver_files, solvers)
+    checked = read_spec(spec).with_solvers(solver_files, solvers)
     plan = make_plan(checked)
     with at(f"{checked.source}: analyses"):
         check_analyses(checked.analyses, plan)

@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="F",
         help="a Python file of solvers, which join every grid unless the study names them",
     )
-    add("--solvers", default="", metavar="A,B", help="solvers to add to every grid")
+    add("--solvers", default="", metavar="A,B", help="run these in place of the study's solvers")
     add("--retry-failed", action="store_true", help="repeat the runs that failed before")
     add("--json", action="store_true", help="print one JSON object")
 
@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> int:
         jobs=args.jobs,
         scheduler=args.scheduler,
         solver_files=args.solver_file,
-        solvers=[name.strip() for name in args.solvers.split(",") if name.strip()],
+        solvers=args.solvers,
         retry_failed=args.retry_failed,
     )
     statuses = finished.runs.status.value_counts()

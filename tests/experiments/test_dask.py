@@ -7,7 +7,12 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from study import ROGUES, TINY, wait_until
+from study import (
+    ROGUES,
+    TINY,
+    own_registry,  # noqa: F401
+    wait_until,
+)
 
 from optenrich.errors import InputError
 from optenrich.experiments import instance, save_instance, study

@@ -7,7 +7,16 @@ import numpy as np
 import pandas as pd
 import psutil
 import pytest
-from study import ROGUES, TINY, command, gone, journal, spec, wait_until
+from study import (
+    ROGUES,
+    TINY,
+    command,
+    gone,
+    journal,
+    own_registry,  # noqa: F401
+    spec,
+    wait_until,
+)
 
 from optenrich.errors import InputError
 from optenrich.experiments import instance, save_instance, study

@@ -108,6 +108,13 @@ def test_axes_multiply_and_methods_are_told_apart():
     }
 
 
+def test_chosen_solvers_replace_the_studys_and_keep_its_variants():
+    solvers = ["greedy", {"name": "highs", "presolve": False}]
+    own = read_spec({"instances": "netgen/random-8-0", "solvers": solvers})
+    rows = make_plan(own.with_solvers([], "highs, exact")).rows
+    assert [row["method"] for row in rows] == ["highs, unreduced", "exact"]
+
+
 def test_a_users_gene_list_is_an_instance(tmp_path):
     (tmp_path / "sets.gmt").write_text("A\t\ta\tb\nB\t\tb\tc\td\te\tf\tg\th\n")
     (tmp_path / "list.txt").write_text("a\nb\n")

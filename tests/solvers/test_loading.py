@@ -1,4 +1,5 @@
 import pytest
+from study import own_registry  # noqa: F401
 
 from optenrich.errors import InputError
 from optenrich.formulations.netgen.examples import random_problem

@@ -8,9 +8,21 @@ import time
 from pathlib import Path
 
 import psutil
+import pytest
+
+from optenrich.solvers import list_solvers, registry
 
 ROGUES = Path(__file__).with_name("rogue_solvers.py")
 TINY = "netgen/random-8-0"
+
+
+@pytest.fixture(scope="module", autouse=True)
+def own_registry():
+    """Keep the solvers that a test module registers from the other modules."""
+    list_solvers()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(registry, "_solvers", dict(registry._solvers))
+        yield
 
 
 def spec(solvers, instances=TINY, **keys):

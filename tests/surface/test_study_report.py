@@ -7,7 +7,10 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from study import ROGUES
+from study import (
+    ROGUES,
+    own_registry,  # noqa: F401
+)
 
 from optenrich.experiments import study
 from optenrich.surface.cli import main
