@@ -1,5 +1,6 @@
 """From a user's genes and files to a `Sample`: one list, in one universe, ready to be modelled."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable, Set
 from dataclasses import dataclass, field, fields
@@ -123,10 +124,10 @@ def _table(
     path = as_path(source)
     if path is None:
         return table_from_python(f"The {role}", source), describe(None)
-    if not path.is_file() and str(source) in embedded.list_names():
+    if not os.path.isfile(path) and str(source) in embedded.list_names():
         table = table_from_python(str(source), embedded.ranked_list(str(source)))
         return table, {"source": "embedded", "name": str(source)}
-    if not path.exists():
+    if not os.path.exists(path):
         known = "" if path.suffix else f", or name one of {', '.join(embedded.list_names())}"
         raise InputError(f"The {role} file {path} does not exist. Check the path{known}.")
     return table_from_file(path, dataset.identifiers, sheet), describe(path)

@@ -85,8 +85,8 @@ def are_human(genes: Sequence[str], human: Identifiers) -> bool:
 def signs_of_another_species(names: Sequence[str], human: Identifiers, share: float) -> str | None:
     """Say why names that are about to be matched to human genes seem not to be human.
 
-    At least `share` of a score or more of names should be known, and more if they are in lower
-    case, as those of fish are.
+    Among 20 or more names, at least `share` should be known, and more if they are in lower case,
+    as those of fish are. With a share of 0, only letter case counts.
     """
     names = _spread(names)
     symbols = [n for n in names if len(n) > 2 and n[0].isalpha() and "orf" not in n]
@@ -98,4 +98,9 @@ def signs_of_another_species(names: Sequence[str], human: Identifiers, share: fl
     unknown = [n for n in names if not (n.upper().startswith("ENSG0") or human.match(n).genes)]
     if len(names) >= 20 and len(unknown) > (1 - share) * len(names):
         return f"{len(unknown) / len(names):.0%} are not human names: {', '.join(unknown[:3])}"
+    aliases = [name for name in names if human.match(name).kind == "alias"]
+    current = len(names) - len(unknown) - len(aliases)
+    few_current = 3 * current < len(names) if len(names) >= 20 else 2 * current < len(aliases)
+    if share and few_current and len(aliases) > 2 and 4 * len(unknown) > len(names):
+        return f"{', '.join(aliases[:3])} are only aliases in human, and {unknown[0]} is unknown"
     return None

@@ -123,8 +123,8 @@ def test_workbooks_are_read_and_their_dates_named(tmp_path):
 
 
 def test_every_gene_is_accounted_for():
-    names = ["TP53", "HER2", "p16", "EGFR", "XIST2Z", "2-Sep", "43849", "DEC-205", "A///B"]
-    sample = prepare(names, background=["TP53", "ERBB2", "GRB2", "LY75"], namespace="mf")
+    names = ["TP53", "HER2", "p16", "EGFR", "XIST2Z", "2-Sep", "43849", "OCT-4", "A///B"]
+    sample = prepare(names, background=["TP53", "ERBB2", "GRB2"], namespace="mf")
     assert [entry[:3] for entry in sample.account] == [
         ("TP53", "TP53", "matched"),
         ("HER2", "ERBB2", "alias"),
@@ -133,7 +133,7 @@ def test_every_gene_is_accounted_for():
         ("XIST2Z", None, "unannotated"),
         ("2-Sep", None, "unannotated"),
         ("43849", None, "unannotated"),
-        ("DEC-205", "LY75", "alias"),
+        ("OCT-4", None, "ambiguous"),
         ("A///B", None, "ambiguous"),
     ]
     assert [entry.input for entry in sample.account if entry.note == DATE_NOTE] == [
@@ -199,6 +199,8 @@ def test_a_numeric_background_is_not_ignored():
         (GENES, {"direction": "up"}, "fold changes"),
         (GENES, {"backgrund": GENES}, "Unknown option 'backgrund'"),
         (["Cxcl10", "Stat1", "Irf7"], {}, "mouse and rat.*--species"),
+        (["GAL1", "GAL7", "GAL10", "GAL2", "GAL80", "PGM2", "GAL3"], {}, "only aliases"),
+        ("TP53 " * 100, {}, "does not exist"),
         (["TP53", *(f"YAL{n:03}C" for n in range(30))], {}, "97% are not human"),
         (pd.DataFrame({"up": GENES[:2], "down": GENES[2:]}), {}, "up and down.*--column"),
     ],

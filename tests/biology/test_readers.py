@@ -34,7 +34,8 @@ ANNOTATIONS = {
     f"12\t\tS002\tP\ty\t{Y}\tORF\n12\t\tS002\tC\tother\t\tORF\n",
     "topgo.map": f"11\t{X}, {Y}\n12\t{Y}\n13\t\n",
     "goatools.txt": f"11\t{X};{Y};{Y}\n12\t{Y}\n",
-    "eggnog": f"## run\n#query\tscore\tDescription\tGOs\n11\t9\tlike GO:0000009\t{X},{Y}\n12\t9\tb\t{Y}\n",
+    "eggnog": "## run\n#query\tscore\tDescription\tGOs\n"
+    f"11\t9\tlike GO:0000009\t{X},{Y}\n12\t9\tb\t{Y}\n",
     "uniprot.tsv": f"Entry\tGene Ontology\n11\tx [{X}]; y [{Y}]\n12\ty [{Y}]\n",
     "biomart.csv": f'"GO term accession","Gene stable ID"\n{X},11\n{Y},11\n{Y},12\n,13\n',
     "term2gene.tsv": f"{X}\t11\n{Y}\t11\n{Y}\t12\n",
