@@ -7,7 +7,7 @@ import pandas as pd
 
 from optenrich.experiments.instances.library import real_list
 from optenrich.experiments.plan import Plan
-from optenrich.runtime.progress import progress
+from optenrich.runtime.progress import notice, progress
 
 BEST_MODULES = 6
 LOG10_LEVEL = np.log10(0.05)
@@ -36,6 +36,9 @@ def module_tables(plan: Plan, runs: pd.DataFrame) -> dict[str, pd.DataFrame]:
             solver=job.solver,
             **{name: run[name] for name in ("time_limit", "seed", "formulation", "presolve")},
         )
+        if found.partition.reason != "complete":
+            notice(f"Leaving out {run['method']} on {run['instance']}: {found.partition.reason}.")
+            continue
         if run["instance"] not in whole:
             similarity = WangSimilarity(found.ontology, found.network.terms)
             whole[run["instance"]] = similarity.mean(range(len(found.network)))
@@ -55,7 +58,6 @@ def module_tables(plan: Plan, runs: pd.DataFrame) -> dict[str, pd.DataFrame]:
                     "network_similarity": whole[run["instance"]],
                     "modules": len(found.modules),
                     "significant_modules": len(found.significant()),
-                    "partition": found.partition.reason,
                 }
             )
             terms += [

@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from optenrich.biology.statistics import bonferroni, log_hypergeometric_tail
+from optenrich.biology.statistics import log_hypergeometric_tail
 from optenrich.experiments.instances.instance import NetGenInstance
 from optenrich.experiments.instances.library import SIMULATED
 from optenrich.experiments.plan import Plan, describe
-from optenrich.experiments.summaries.tables import signed_rank_test
+from optenrich.experiments.summaries.comparisons import signed_rank_test
 from optenrich.runtime.arrays import Bools, Floats, Ints
 from optenrich.runtime.progress import progress
 
@@ -28,7 +28,7 @@ _PANEL = ["namespace", "setting"]
 
 @dataclass(frozen=True)
 class Output:
-    """One method's terms for one list: their corrected log p-values, and which are planted."""
+    """One method's terms for one list: their log p-values, and which are planted."""
 
     log_p: Floats
     correct: Bools
@@ -47,16 +47,17 @@ class Scorer:
         space, active = instance.space, instance.active
         hits = space.membership @ active.astype(np.int64)
         tail = log_hypergeometric_tail(hits, space.sizes, active.sum(), space.universe.sum())
-        self._space, self._log_p = space, bonferroni(tail, len(space.terms))
+        self._space, self._log_p = space, tail
         self._planted = np.unique(space.representative[list(instance.planted)])
 
     def selection(self, terms: tuple[str, ...]) -> Output:
         """Score the terms that a solver selected."""
         return self._output(np.array([self._space.term_index[term] for term in terms], np.int64))
 
-    def fisher(self, level: float = 1.0) -> Output:
-        """Score the terms whose corrected p-value is below a level."""
-        return self._output(np.flatnonzero(self._log_p < np.log(level)))
+    def fisher(self, level: float | None = None) -> Output:
+        """Score the terms that pass a level with Bonferroni's correction, or all with a hit."""
+        cutoff = 0.0 if level is None else np.log(level / len(self._log_p))
+        return self._output(np.flatnonzero(self._log_p < cutoff))
 
     def _output(self, chosen: Ints) -> Output:
         classes = np.unique(self._space.representative[chosen])
@@ -81,7 +82,7 @@ def _changed(instance: NetGenInstance, run: Any) -> dict[str, float]:
 
 
 def curve(outputs: list[Output]) -> tuple[Floats, Floats]:
-    """Pool some lists, and return recall and precision at each cutoff of the corrected p-value."""
+    """Pool some lists, and return recall and precision at each cutoff of the p-value."""
     log_p = np.concatenate([output.log_p for output in outputs])
     correct = np.concatenate([output.correct for output in outputs])
     order = np.argsort(log_p)

@@ -53,7 +53,9 @@ def _root_bounds(figure: Figure, study: Study) -> None:
 
 
 def _profile(figure: Figure, study: Study) -> None:
-    for axes, group in panels(figure, study.tables["profile"], GROUP):
+    table = study.tables["profile"]
+    contested = table[table.groupby(GROUP).method.transform("nunique") > 1]
+    for axes, group in panels(figure, contested if len(contested) else table, GROUP):
         styles, lines, end = _styles(study, group), {}, max(2.0, 1.5 * group.ratio.max())
         for method, its in group.groupby("method", sort=False):
             ratio, share = its.ratio.to_numpy(), 100 * its.share.to_numpy()
@@ -108,7 +110,9 @@ def _reduction(figure: Figure, study: Study) -> None:
 
 
 def _overlap(figure: Figure, study: Study) -> None:
-    for axes, group in panels(figure, study.tables["overlap"], GROUP, size=(5.2, 3.8)):
+    table = study.tables["overlap"]
+    most = table.groupby(GROUP).other.nunique().max()
+    for axes, group in panels(figure, table, GROUP, size=(5.2, 1.4 + 0.4 * most)):
         names = list(dict.fromkeys([*group.method, *group.other]))
         matrix = np.full((len(names),) * 2, np.nan)
         for method, other, value in zip(group.method, group.other, group.mean_jaccard, strict=True):

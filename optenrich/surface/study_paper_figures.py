@@ -85,7 +85,7 @@ def _sensitivity(figure: Figure, study: Study) -> None:
 
 
 def _short(instance: Any) -> str:
-    return label(str(instance).partition("/real-")[2] or instance)
+    return label(str(instance).partition("/real-")[2].replace("_", " ").replace("-top", ", top "))
 
 
 def _redundancy(figure: Figure, study: Study) -> None:

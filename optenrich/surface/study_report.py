@@ -13,7 +13,8 @@ from optenrich.runtime.progress import progress
 from optenrich.surface import study_figures, study_paper_figures
 from optenrich.surface.pages import render_page
 from optenrich.surface.study_canvas import STYLE
-from optenrich.surface.study_tables import LAYOUTS, latex, latex_document, present
+from optenrich.surface.study_latex import latex, latex_document
+from optenrich.surface.study_tables import LAYOUTS, present
 
 DPI = 130
 FIGURES = study_figures.FIGURES | study_paper_figures.FIGURES
@@ -22,7 +23,7 @@ FIGURES = study_figures.FIGURES | study_paper_figures.FIGURES
 SECTIONS = {
     "solved": (
         "Solved",
-        "Proven: optimal within the time limit. At best: no run or stored value is better. SGM is "
+        "Proven: optimal within the time limit. Best known: no run or stored value is better. SGM is "
         "the geometric mean shifted by 0.01 s, with failed runs charged their time limit. The "
         "primal integral, in seconds, is the area under the gap; lower is better.",
     ),
@@ -32,7 +33,7 @@ SECTIONS = {
     ),
     "precision-recall": (
         "Recovery of planted terms",
-        "Each point is a cutoff of the Bonferroni-corrected p-value. Titles give the generating "
+        "Each point is a cutoff of the terms' own p-values. Titles give the generating "
         "p1, p2 and q. Terms with the same genes count once.",
     ),
     "precision-recall.no-network": (

@@ -1,7 +1,6 @@
-"""A study's tables as people read them: headings, rounded cells, plain text and LaTeX."""
+"""A study's tables as people read them: headings, rounded cells and plain text."""
 
 import math
-import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +10,7 @@ import pandas as pd
 from optenrich.analyses.tables import printable
 
 Row = Mapping[Any, Any]
+TERMINAL_COLUMNS = 8
 MAX_ROWS = 200  # the CSV file has the rest
 
 
@@ -37,7 +37,7 @@ def _figure(value: float) -> str:
         return "-"
     if value == 0 or abs(value) >= 100:
         return f"{value:,.0f}"
-    return f"{value:#.3g}".rstrip(".") if abs(value) >= 1e-3 else f"{value:.1e}"
+    return f"{value:#.3g}".rstrip(".") if abs(value) >= 1e-4 else f"{value:.1e}"
 
 
 def _text(heading: str, name: str) -> Column:
@@ -80,7 +80,7 @@ _GAPS = [
     _METHOD,
     _count("Answers", "answers"),
     _count("Below best", "below_best"),
-    _count("Best is empty", "missed_empty"),
+    _count("Missed empty", "missed_empty"),
     _interval("Mean gap", "mean_gap"),
     _interval("Worst gap", "max_gap"),
     _interval("Mean, % of gain", "mean_share", 100),
@@ -96,9 +96,10 @@ LAYOUTS: dict[str, tuple[list[str], list[Column]]] = {
             _METHOD,
             _RUNS,
             _PROVEN,
-            _count("At best", "at_best"),
+            _count("Best known", "at_best"),
             _count("Failed", "failed"),
             _count("Declined", "declined"),
+            _interval("Mean gap, %", "mean_share", 100),
             _SECONDS,
             _number("Primal integral", "primal_integral"),
             _count("Peak MB", "peak_memory_mb"),
@@ -242,10 +243,19 @@ LAYOUTS: dict[str, tuple[list[str], list[Column]]] = {
 }
 
 
+_WORDS = {
+    "netgen": "NetGen",
+    "gengo": "GenGO",
+    "goma": "GOMA",
+    "goma-k": "GOMA with k terms",
+    "candidate_terms": "by candidate terms",
+    "list_genes": "by genes in the list",
+}
+
+
 def subheading(*words: Any) -> str:
     """Join the names of a block of rows, or of a panel."""
-    sizes = {"candidate_terms": "by candidate terms", "list_genes": "by genes in the list"}
-    return ", ".join(dict.fromkeys(sizes.get(word, str(word)) for word in words if word))
+    return ", ".join(dict.fromkeys(_WORDS.get(word, str(word)) for word in words if word))
 
 
 def present(name: str, table: pd.DataFrame) -> Shown:
@@ -259,13 +269,13 @@ def present(name: str, table: pd.DataFrame) -> Shown:
 
 
 def plain_lines(table: Shown) -> list[str]:
-    """Lay a table out for a terminal."""
-    headings = [column.heading for column in table.columns]
+    """Lay a table's first columns out for a terminal."""
+    headings = [column.heading for column in table.columns[:TERMINAL_COLUMNS]]
     every = [headings, *(row for _, rows in table.blocks for row in rows)]
-    widths = [max(map(len, cells)) for cells in zip(*every, strict=True)]
+    widths = [max(map(len, cells)) for cells in zip(*every, strict=False)]
 
     def line(cells: list[str]) -> str:
-        parts = zip(cells, widths, table.columns, strict=True)
+        parts = zip(cells, widths, table.columns, strict=False)
         return "  " + "  ".join(
             c.rjust(w) if column.numeric else c.ljust(w) for c, w, column in parts
         )
@@ -274,72 +284,3 @@ def plain_lines(table: Shown) -> list[str]:
         line(headings),
         *(text for title, rows in table.blocks for text in (title, *map(line, rows))),
     ]
-
-
-_LATEX = {
-    **{character: f"\\{character}" for character in "&%$#_{}"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    '"': r"\texttt{\char34}",
-    "`": r"\textasciigrave{}",
-    "[": "{[}",  # after a line break, these two would be taken for its options
-    "*": "{*}",
-}
-_ACCENTS = set("\u0300\u0301\u0302\u0303\u0308")
-
-
-def latex_text(text: str) -> str:
-    """Escape text for pdfLaTeX. A character that its standard fonts lack becomes its code point."""
-
-    def escape(character: str) -> str:
-        if character.isascii():
-            return _LATEX.get(character, character)
-        accented = (
-            ord(character) < 0x100 and unicodedata.normalize("NFD", character)[-1] in _ACCENTS
-        )
-        return character if accented or character in "ßçÇåÅøØæÆ" else f"(U+{ord(character):04X})"
-
-    return "".join(map(escape, printable(text))).replace("--", "-{}-")
-
-
-def latex(table: Shown) -> str:
-    """Write a table for the booktabs package: a tabular, or a longtable if it outgrows a page."""
-
-    def line(cells: list[str]) -> str:
-        return " & ".join(map(latex_text, cells)) + r" \\"
-
-    length = sum(len(rows) + 1 for _, rows in table.blocks)
-    environment = "tabular" if length <= 36 else "longtable"
-    alignment = "".join(
-        "r" if column.numeric else "p{7cm}" if column.heading in ("Reason", "Module") else "l"
-        for column in table.columns
-    )
-    lines = [rf"\begin{{{environment}}}{{{alignment}}}", r"\toprule"]
-    lines.append(line([column.heading for column in table.columns]))
-    lines += [r"\endhead"] if environment == "longtable" else []
-    for title, rows in table.blocks:
-        lines += [
-            r"\midrule",
-            rf"\multicolumn{{{len(table.columns)}}}{{l}}{{\emph{{{latex_text(title)}}}}} \\",
-        ]
-        lines += map(line, rows)
-    return "\n".join([*lines, r"\bottomrule", rf"\end{{{environment}}}", ""])
-
-
-def latex_document(title: str, headings: Mapping[str, str]) -> str:
-    """Write a document that inputs each table, given their headings by file name."""
-    lines = [
-        r"\documentclass{article}",
-        r"\usepackage[a4paper,landscape,margin=12mm,includefoot]{geometry}",
-        r"\usepackage{booktabs,longtable}",
-        r"\setlength{\parindent}{0pt}\setlength{\LTleft}{0pt}",
-        r"\begin{document}\footnotesize",
-        rf"\section*{{{latex_text(title)}}}",
-    ]
-    for name, heading in headings.items():
-        lines += [rf"\subsection*{{{latex_text(heading)}}}", rf"\input{{{name}}}"]
-    return "\n".join([*lines, r"\end{document}", ""])

@@ -25,7 +25,7 @@ def test_a_term_with_the_planted_genes_is_the_planted_term(scorer):
     output = scorer.selection(("A", "rest"))
     assert output.correct.tolist() == [True, False]
     assert output.f1 == 0.5
-    assert np.exp(output.log_p) == pytest.approx([5 * hypergeom.sf(2, 100, 3, 3), 1])
+    assert np.exp(output.log_p) == pytest.approx([hypergeom.sf(2, 100, 3, 3), 1])
 
 
 def test_fisher_is_neither_paid_nor_charged_twice_for_twins(scorer):

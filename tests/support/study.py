@@ -1,7 +1,6 @@
 """Solvers that misbehave, and small builders, for the tests of studies."""
 
 import json
-import os
 import subprocess
 import sys
 import time
@@ -39,7 +38,7 @@ def journal(folder):
 def command(*arguments, **keywords):
     line = [sys.executable, "-m", "optenrich", "study", *map(str, arguments)]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    return subprocess.Popen(line, env=os.environ, **pipes, **keywords)
+    return subprocess.Popen(line, **pipes, **keywords)
 
 
 def wait_until(condition, seconds=120):
