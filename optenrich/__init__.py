@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from optenrich.analyses.netgen import gengo, netgen
     from optenrich.biology.fetch import fetch
     from optenrich.errors import ContractError, InputError, OptenrichError, SolverError
-    from optenrich.experiments.studies import study
+    from optenrich.surface.study_api import study
     from optenrich.formulations.goma import Goma, GomaK, TermNetwork
     from optenrich.formulations.netgen import NetGen, Parameters
     from optenrich.solvers import Proposal, Result, Run, list_solvers, register, solve
@@ -39,7 +39,7 @@ _HOMES = {
     "analyses.netgen": ("gengo", "netgen"),
     "biology.fetch": ("fetch",),
     "errors": ("ContractError", "InputError", "OptenrichError", "SolverError"),
-    "experiments.studies": ("study",),
+    "surface.study_api": ("study",),
     "formulations.goma": ("Goma", "GomaK", "TermNetwork"),
     "formulations.netgen": ("NetGen", "Parameters"),
     "solvers": ("Proposal", "Result", "Run", "list_solvers", "register", "solve"),

@@ -161,10 +161,10 @@ class Chance:
         gains = [solo_gains(NetGen(space, active, setting), terms) for setting in self.settings]
         observed = (np.array(gains) - self.offsets[:, None]).max(axis=0)
         as_good = len(self.scores) - np.searchsorted(self.scores, observed - _TIE)
-        return (1.0 + as_good) / (1 + len(self.scores))
+        return np.asarray((1 + as_good) / (1 + len(self.scores)))
 
 
 def solo_gains(problem: NetGen, terms: Sequence[int]) -> Floats:
     """Return what each term gains when it is selected alone, before its penalty."""
-    scores = np.array([problem.score([term]) for term in terms])
+    scores: Floats = np.array([problem.score([term]) for term in terms])
     return scores - problem.baseline + problem.setting.alpha

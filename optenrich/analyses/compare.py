@@ -18,7 +18,7 @@ from optenrich.solvers.run import DEFAULT_TIME_LIMIT, TOLERANCE
 if TYPE_CHECKING:
     import pandas as pd
 
-EXAMPLE = "all_T_vs_B_Chiaretti2004"
+EXAMPLE = "breast_tumour_vs_normal_TCGA"
 DEFAULT_SOLVERS = {
     "netgen": ("exact", "cbc", "cpsat", "local-search", "greedy"),
     "gengo": ("exact", "cbc", "cpsat", "local-search", "greedy"),
@@ -166,7 +166,7 @@ def compare(
     model
         "netgen", "gengo" or "goma" (its first module). By default, NetGen and GOMA.
     genes
-        As in `netgen`. By default, the top 100 genes of an embedded leukaemia study.
+        As in `netgen`. By default, the top 100 genes of an embedded breast cancer study.
     solvers
         Names, in a list or with commas. Of two models, each runs on those that it takes.
     time_limit

@@ -13,7 +13,7 @@ from optenrich.runtime.progress import notice
 _PARAMETERS = {
     "netgen": ("p1", "p2", "q", "alpha"),
     "gengo": ("p1", "q", "alpha"),
-    "goma": ("beta", "size"),
+    "goma": ("beta", "size", "lam", "relation_weights"),
 }
 
 
@@ -24,8 +24,8 @@ class ProblemOptions(InputOptions, total=False):
     ----------
     p1, p2, q, alpha
         NetGen's; by default 0.8, 0.1, 0.001 and 3. GenGO has no p2.
-    beta, size
-        GOMA's exponent, by default 1, and a fixed number of terms for its module.
+    beta, size, lam, relation_weights
+        GOMA's, as in `goma`. Where GOMA is the only model, `alpha` is its own too.
     """
 
     p1: float | None
@@ -34,6 +34,8 @@ class ProblemOptions(InputOptions, total=False):
     alpha: float | None
     beta: float | None
     size: int | None
+    lam: float | None
+    relation_weights: Mapping[str, float] | None
 
 
 def fixed_setting(
@@ -79,10 +81,12 @@ def build_problems(
     given = {
         model: {name: rest[name] for name in _PARAMETERS[model] if name in rest} for model in models
     }
+    if list(models) == ["goma"] and "alpha" in rest:
+        given["goma"]["alpha"] = rest["alpha"]
     for name in {name for names in _PARAMETERS.values() for name in names} & rest.keys():
         if not any(name in parameters for parameters in given.values()):
             titles = " or ".join(MODEL_TITLES[model] for model in models)
-            raise InputError(f"{name} is not a parameter of {titles} here. Leave it out.")
+            raise InputError(f"{name} is not a parameter of {titles}. Leave it out.")
         del rest[name]
     settings = {each: fixed_setting(each, **given[each]) for each in models if each != "goma"}
     sample = prepare(genes, **rest) if "netgen" in models else prepare_without_network(genes, rest)

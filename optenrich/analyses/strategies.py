@@ -18,7 +18,7 @@ from optenrich.runtime.progress import progress
 from optenrich.solvers import Options, Result
 from optenrich.solvers.run import TOLERANCE
 
-P1_GRID = (0.8, 0.5, 0.35, 0.2, 0.1)  # easiest to solve first
+P1_GRID = (0.8, 0.5, 0.3, 0.1)  # easiest to solve first
 # The share of random lists on which one term may pay for itself. It is below 0.05 to leave room
 # for sampling error, and for terms that pay together though neither pays alone.
 LEVEL = 0.03
@@ -62,8 +62,9 @@ def fitted_settings(model: str, listed: int, universe: int) -> list[Parameters]:
             "Give a shorter list (see top), or a wider background."
         )
     q = listed / universe
-    grid = [p1 for p1 in P1_GRID if p1 >= 2 * q] or [(1 + q) / 2]
-    p2 = None if model == "gengo" else min(1.5 * q, (q + grid[-1]) / 2)
+    least = min(2 * q, (1 + q) / 2)  # a p1 near q would describe no enrichment
+    grid = list(dict.fromkeys(max(p1, least) for p1 in P1_GRID))
+    p2 = None if model == "gengo" else (q + least) / 2
     return [Parameters(p1, p2, q, 0.0) for p1 in grid]
 
 

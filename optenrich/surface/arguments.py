@@ -44,8 +44,11 @@ def _probabilities(group: _ArgumentGroup, network: bool = True) -> None:
 
 
 def _module_shape(group: _ArgumentGroup) -> None:
-    group.add_argument("--beta", type=float, metavar="X", help="the exponent, from 1 (1)")
-    group.add_argument("--size", type=int, metavar="K", help="modules of exactly K terms")
+    add = group.add_argument
+    add("--beta", type=float, metavar="X", help="the exponent, from 1 (1)")
+    add("--size", type=int, metavar="K", help="modules of exactly K terms")
+    add("--lambda", dest="lam", type=float, metavar="X", help="the weight of a term's genes (0.08)")
+    add("--relation-weights", type=_weights, metavar="R=X,...", help="such as is_a=0.8,part_of=0.6")
 
 
 def _weights(text: str) -> dict[str, float]:
@@ -120,9 +123,7 @@ def goma(parser: ArgumentParser) -> None:
     _module_shape(group)
     add = group.add_argument
     add("--max-modules", type=int, metavar="N", help="stop after N extractions")
-    add("--lambda", dest="lam", type=float, metavar="X", help="the weight of a term's genes (0.08)")
     add("--alpha", type=float, metavar="X", help="how strongly deep terms are favoured (1)")
-    add("--relation-weights", type=_weights, metavar="R=X,...", help="such as is_a=0.8,part_of=0.6")
     _inputs(parser)
     _solving(parser, "for all extractions")
     _output(parser, ranked=True)
@@ -137,7 +138,7 @@ def fisher(parser: ArgumentParser) -> None:
 
 def _problem(parser: ArgumentParser) -> None:
     _probabilities(_group(parser, "parameters of netgen and gengo"))
-    _module_shape(_group(parser, "parameters of goma"))
+    _module_shape(_group(parser, "parameters of goma", "With goma alone, --alpha is its own (1)."))
     _inputs(parser)
 
 

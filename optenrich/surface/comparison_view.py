@@ -63,7 +63,7 @@ def _differences(problem: Json, runs: list[Json], limit: int | None) -> Section:
         solver = run["solver"]
         for word, terms in (("adds", run["added"]), ("lacks", run["missing"])):
             if terms and limit:
-                rows.append(Row((solver, word, listing([t["id"] for t in terms], limit - 1))))
+                rows.append(Row((solver, word, listing([t["id"] for t in terms], limit))))
             elif terms:
                 rows.append(Row((solver, word, listing([label(t) for t in terms], 200, "; "))))
             solver = "" if terms else solver

@@ -70,11 +70,11 @@ def _selection(data: Json) -> list[str]:
         choice = "The parameters were fixed in advance."
     proof = "was proven optimal" if data["status"] == "optimal" else "was not proven optimal"
     return [
-        f"Terms were selected by maximising the penalised likelihood of {_model(data['analysis'])}.",
+        f"Terms were selected to maximise the penalised likelihood of {_model(data['analysis'])}.",
         choice,
         f"The setting was {parameters_text(data['parameters'])}.",
         f"The selection, found by the solver '{data['solver']}', {proof}.",
-        "Each term's family-wise p-value compares its gain with the best gain of any term, at "
+        "Each term's family-wise p-value compares its gain with the best of any term, at "
         f"any of the settings, on {calibration['draws']} random lists of the same length "
         f"(seed {data['options']['seed']}).",
     ]

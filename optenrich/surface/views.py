@@ -17,7 +17,7 @@ from optenrich.surface.sections import (
 )
 
 ROLES = ("core", "peripheral", "unexplained")
-_BRIEF = 6  # genes or terms named in one cell of the terminal
+_BRIEF = 5  # genes or terms named in one cell of the terminal
 
 
 def sections(data: Json, rows: int, *, brief: bool) -> list[Section]:
@@ -30,12 +30,11 @@ def sections(data: Json, rows: int, *, brief: bool) -> list[Section]:
             return _fisher(data, rows, limit)
         case "goma":
             return _goma(data, rows, limit)
-    parts = [
-        _selection(data, limit),
-        _settings(data, limit),
-        _answers(data, limit),
-        _best(data, limit),
-    ]
+    parts = [_selection(data, limit), _answers(data, limit), _best(data, limit)]
+    if data["strategy"] == "mixed":
+        parts.append(_mixed(data, limit))
+    elif data["strategy"] == "calibrated" and not brief:
+        parts.append(_grid(data))
     return [part for part in parts if part.table and part.table.rows]
 
 
@@ -77,24 +76,23 @@ def _selection(data: Json, limit: int | None) -> Section:
     return Section("" if limit else "Selected terms", (), Table(headers, ">>>><", rows), [note])
 
 
-def _settings(data: Json, limit: int | None) -> Section:
-    """The mixed strategy's settings; in the report, the calibrated strategy's too."""
-    if data["strategy"] == "calibrated" and limit is None:
-        rows = [
-            Row(
-                (
-                    f"{each['parameters']['p1']:.3g}",
-                    number(each["gain"]),
-                    number(each["gain_bound"]),
-                    "chosen" if place == 0 else _fate(each, data),
-                )
+def _grid(data: Json) -> Section:
+    rows = [
+        Row(
+            (
+                f"{each['parameters']['p1']:.3g}",
+                number(each["gain"]),
+                number(each["gain_bound"]),
+                _fate(each, data) if place else "chosen",
             )
-            for place, each in enumerate(data["settings"])
-        ]
-        headers = ("p1", "gain found", "gain at most", "outcome")
-        return Section("The choice of p1", (), Table(headers, ">>><", rows))
-    if data["strategy"] != "mixed":
-        return Section()
+        )
+        for place, each in enumerate(data["settings"])
+    ]
+    headers = ("p1", "gain found", "gain at most", "outcome")
+    return Section("The choice of p1", (), Table(headers, ">>><", rows))
+
+
+def _mixed(data: Json, limit: int | None) -> Section:
     names = [name for name in data["parameters"] if name != "alpha"]
     rows = [
         Row(

@@ -1,0 +1,237 @@
+import math
+import random
+from dataclasses import replace
+
+import networkx as nx
+import pandas as pd
+import pytest
+from scipy.stats import hypergeom
+from surface import EDGES, GENES, LISTED, gene_sets, inputs
+
+import optenrich
+from optenrich import InputError, NetGen, Parameters, Proposal, gengo, netgen, solve
+from optenrich.analyses.strategies import fitted_settings
+from optenrich.analyses.sweep import Sweep
+from optenrich.formulations.netgen.examples import random_problem
+from optenrich.runtime import clock
+from optenrich.solvers import Options, registry
+
+
+def ids(analysis):
+    return [term["id"] for term in analysis.terms]
+
+
+@pytest.fixture
+def add_solver(monkeypatch):
+    optenrich.list_solvers()
+    monkeypatch.setattr(registry, "_solvers", dict(registry._solvers))
+    return lambda function: optenrich.register("trial", models=["netgen"])(function)
+
+
+@pytest.mark.parametrize("analyse", [netgen, gengo])
+def test_the_default_finds_the_planted_terms_with_proof(analyse):
+    data = analyse(LISTED, **inputs()).to_dict()
+    assert [term["id"] for term in data["terms"]] == ["T00", "T05"]
+    assert (data["strategy"], data["status"], data["exceed_chance"]) == ("calibrated", "optimal", 2)
+    assert data["parameters"]["q"] == 19 / 300
+    assert data["bound"] == pytest.approx(data["objective"], abs=1e-5)
+    assert len({each["parameters"]["alpha"] for each in data["settings"]}) == 1
+
+
+def test_the_reported_parameters_give_the_same_answer_when_fixed():
+    found = netgen(LISTED, **inputs())
+    again = netgen(LISTED, **found.parameters, **inputs())
+    assert (ids(again), again.result.objective) == (ids(found), found.result.objective)
+
+
+def test_terms_with_the_same_genes_have_one_representative_and_list_the_rest():
+    first = netgen(LISTED, **inputs()).terms[0]
+    assert (first["id"], [twin["id"] for twin in first["equivalents"]]) == ("T00", ["T90"])
+
+
+def test_every_input_gene_has_a_status_and_a_role():
+    found = netgen([*LISTED, "unheard"], **inputs())
+    account = found.account().set_index("input")
+    assert account.role[["g0", "g200", "g210", "g250"]].tolist() == [
+        "core",
+        "peripheral",
+        "peripheral",
+        "unexplained",
+    ]
+    assert account.status["unheard"] == "unannotated"
+    assert pd.isna(account.role["unheard"])
+    assert found.to_dict()["links"] == [
+        {"core": "g0", "peripheral": "g200", "terms": ["T00"]},
+        {"core": "g59", "peripheral": "g210", "terms": ["T05"]},
+    ]
+
+
+def test_pandas_and_networkx_objects_give_the_same_answer():
+    found = netgen(pd.Series(LISTED), annotations=gene_sets(), network=nx.Graph(EDGES))
+    assert found.result.objective == netgen(LISTED, **inputs()).result.objective
+
+
+def test_noise_rarely_gets_a_term_and_nothing_is_a_proven_answer():
+    generator, sample = random.Random(0), optenrich.prepare(LISTED, **inputs())
+    masks = [
+        sample.space.mask(generator.sample(GENES, generator.randint(10, 60))) for _ in range(60)
+    ]
+    found = [netgen(replace(sample, active=mask), jobs=1) for mask in masks]
+    assert sum(bool(each.terms) for each in found) <= 4
+    assert {each.status for each in found} == {"optimal"}
+    empty = next(each for each in found if not each.terms)
+    assert empty.summary()[0].startswith("Nothing is enriched")
+    assert list(empty.to_frame().columns[:2]) == ["id", "name"]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_cutting_off_rivals_keeps_the_best_of_all_settings_whatever_the_jobs(seed):
+    problem = random_problem(seed)
+    rivals = [replace(problem, setting=Parameters(p1, 0.08, 0.05, 0.5)) for p1 in (0.8, 0.4, 0.1)]
+    optimum = max(solve(each, "enumerate").objective for each in rivals)
+    winners = []
+    for jobs in (1, 2):
+        results = Sweep(Options(), jobs).solve_rivals(rivals, "exact")
+        winners.append(max(results, key=lambda each: each.objective))
+        assert winners[-1].objective == pytest.approx(optimum)
+        assert max(each.bound for each in results) == pytest.approx(optimum, abs=1e-5)
+    assert winners[0].selection == winners[1].selection
+
+
+def test_a_rival_setting_with_a_higher_bound_denies_optimality(add_solver):
+    def loose_at_low_p1(problem, run):
+        result = solve(problem)
+        slack = 100 * (problem.setting.p1 == 0.3)
+        return Proposal(result.selection, result.bound + slack, reason="gave up")
+
+    add_solver(loose_at_low_p1)
+    found = netgen(LISTED, solver="trial", **inputs())
+    data = found.to_dict()
+    assert (found.result.status, data["status"], data["reason"]) == (
+        "optimal",
+        "feasible",
+        "gave up",
+    )
+    assert data["gap"] == data["bound"] - data["objective"] > 50
+    assert "Not proven optimal" in found.summary()[-1]
+
+
+@pytest.mark.parametrize("strategy", ["calibrated", "mixed"])
+def test_the_time_limit_covers_the_whole_strategy(strategy, add_solver, monkeypatch):
+    now = [0.0]
+    monkeypatch.setattr(clock, "now", lambda: now[0])
+
+    def uses_all_its_time(problem, run):
+        now[0] += run.remaining + 1e-9
+        return Proposal([0], problem.fallback()[1])
+
+    add_solver(uses_all_its_time)
+    data = netgen(
+        LISTED, strategy=strategy, solver="trial", time_limit=8, jobs=1, **inputs()
+    ).to_dict()
+    assert now[0] == pytest.approx(8) == data["seconds"]
+    assert (data["status"], data["reason"]) == ("feasible", "time limit")
+
+
+def test_time_that_easy_settings_leave_goes_back_to_a_hard_one(add_solver, monkeypatch):
+    now = [0.0]
+    monkeypatch.setattr(clock, "now", lambda: now[0])
+
+    def first_needs_five_seconds(problem, run):
+        now[0] += min(5, run.remaining + 1e-9) if problem.setting.p1 == 0.8 else 0
+        result = solve(problem)
+        return Proposal(result.selection, result.bound + run.expired())
+
+    add_solver(first_needs_five_seconds)
+    assert netgen(LISTED, solver="trial", time_limit=8, jobs=1, **inputs()).status == "optimal"
+
+
+def test_a_heuristic_is_not_called_optimal():
+    data = netgen(LISTED, solver="greedy", **inputs()).to_dict()
+    assert (data["status"], data["bound"], data["gap"]) == ("feasible", None, None)
+
+
+@pytest.mark.parametrize(("analyse", "count"), [(netgen, 8), (gengo, 4)])
+def test_the_mixed_strategy_ranks_all_the_papers_settings(analyse, count):
+    data = analyse(LISTED, strategy="mixed", **inputs()).to_dict()
+    settings, sets = data["settings"], gene_sets()
+    assert len({tuple(each["parameters"].values()) for each in settings}) == count
+    scores = [each["combination_p"] for each in settings]
+    assert scores == sorted(scores)
+    assert data["parameters"] == settings[0]["parameters"]
+    for each in settings:
+        union = {gene for term in each["terms"] for gene in sets[term["id"]]}
+        expected = hypergeom.sf(len(union & set(LISTED)) - 1, 300, len(union), 19)
+        assert math.isclose(each["combination_p"], expected, rel_tol=1e-9)
+        assert all(0 < term["p_adjusted"] <= 1 for term in each["terms"])
+
+
+def test_one_given_parameter_fixes_the_rest_at_the_papers_values():
+    found = netgen(LISTED, alpha=0, **inputs())
+    assert found.parameters == {"p1": 0.8, "p2": 0.1, "q": 0.001, "alpha": 0}
+    problem = NetGen.from_sets(gene_sets(), LISTED, EDGES, **found.parameters)
+    assert found.result.objective == pytest.approx(solve(problem).objective)
+
+
+def test_a_term_that_only_fits_noise_is_not_counted_as_beyond_chance():
+    found = gengo(LISTED, p1=0.2, alpha=1, annotations=gene_sets())
+    assert {term["id"] for term in found.terms if term["p_adjusted"] > 0.5} == {"T20", "T21", "T25"}
+    assert "5 terms selected; 2 exceed chance" in found.summary()[0]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"strategy": "mixed", "q": 0.01}, "either a strategy or parameters"),
+        ({"strategy": "calibrated", "alpha": 0}, "either a strategy or parameters"),
+        ({"strategy": "best"}, "Unknown strategy"),
+        ({"p1": 1.5}, "0 < q <= p2 <= p1 < 1"),
+        ({"q": math.nan}, "0 < q <= p2 <= p1 < 1"),
+        ({"solver": "exct"}, "Did you mean 'exact'"),
+        ({"jobs": 0}, "at least 1"),
+        ({"best": 0}, "at least 1"),
+        ({"time_limit": -1}, "above 0"),
+    ],
+)
+def test_bad_options_are_refused_before_any_file_is_read(options, message):
+    with pytest.raises(InputError, match=message):
+        netgen("no such file.txt", **options)
+
+
+@pytest.mark.parametrize("listed", [1, 20, 149, 150, 250, 299])
+def test_the_fitted_probabilities_are_in_order_for_lists_of_any_length(listed):
+    for setting in fitted_settings("netgen", listed, 300):
+        assert setting.q < setting.p2 < setting.p1
+    assert netgen(GENES[:listed], **inputs()).status == "optimal"
+
+
+def test_a_list_of_every_gene_is_refused():
+    with pytest.raises(InputError, match="nothing can be enriched"):
+        netgen(GENES, **inputs())
+
+
+def test_a_tiny_annotation_cannot_exceed_chance():
+    assert netgen(["a"], annotations={"A": ["a"], "B": ["b"]}).terms == []
+
+
+def test_without_a_network_netgen_is_gengo():
+    results = [
+        each(LISTED, annotations=gene_sets(), network=False).result for each in (netgen, gengo)
+    ]
+    assert results[0].objective == pytest.approx(results[1].objective)
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("influenza_69h_Huang2011", ["virus"]),
+        ("all_T_vs_B_Chiaretti2004", ["T cell", "B cell", "MHC class II"]),
+        ("resveratrol_a549_GSE9008", []),
+    ],
+)
+def test_real_lists_give_their_known_biology(name, words):
+    found = netgen(name, top=100, background=name)
+    names = " ".join(term["name"] for term in found.terms)
+    assert found.status == "optimal"
+    assert any(word in names for word in words) if words else not found.terms
+    assert len(found.terms) <= 5
