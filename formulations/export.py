@@ -46,7 +46,9 @@ def _sides(model: LinearModel) -> Iterator[tuple[str, float]]:
 
 def _lp_lines(model: LinearModel, names: list[str]) -> Iterator[str]:
     def expression(values: list[float], columns: Sequence[int]) -> str:
-        parts = [f"{value:+} {names[column]}" for value, column in zip(values, columns, strict=True)]
+        parts = [
+            f"{value:+} {names[column]}" for value, column in zip(values, columns, strict=True)
+        ]
         starts = range(0, len(parts), _TERMS_PER_LINE)
         return "\n  ".join(" ".join(parts[start : start + _TERMS_PER_LINE]) for start in starts)
 
@@ -92,5 +94,7 @@ def _mps_lines(model: LinearModel, names: list[str]) -> Iterator[str]:
     yield from (f" rhs c{row} {side}" for row, (_, side) in enumerate(sides) if side)
     yield "BOUNDS"
     yield " FX bounds one 1"
-    yield from (f" UP bounds {name} {upper}" for name, upper in zip(names, model.upper, strict=True))
+    yield from (
+        f" UP bounds {name} {upper}" for name, upper in zip(names, model.upper, strict=True)
+    )
     yield "ENDATA"

@@ -42,7 +42,9 @@ def grade(problem: Problem, solver: str, proposal: Proposal, run: Run) -> Result
     """Rescore a proposal, check its bound, and make the result."""
     seconds, out_of_time = run.elapsed, run.expired()
     if not isinstance(proposal, Proposal):
-        raise ContractError(f"Solver {solver!r} returned {type(proposal).__name__}, not a Proposal.")
+        raise ContractError(
+            f"Solver {solver!r} returned {type(proposal).__name__}, not a Proposal."
+        )
     try:
         chosen = problem.positions(proposal.selection)
         weights = None if proposal.weights is None else np.asarray(proposal.weights, dtype=float)

@@ -9,6 +9,7 @@ from importlib import metadata
 from typing import Any, TypeVar
 
 from optenrich.errors import InputError, SolverError, UnsupportedProblemError
+from optenrich.runtime import clock
 from optenrich.solvers.run import Proposal, Run
 
 ENTRY_POINT_GROUP = "optenrich.solvers"
@@ -85,6 +86,18 @@ def register(
     return decorate
 
 
+def deferred(module: str, name: str) -> Callable[[Any, Run], Any]:
+    """Stand in for a function whose module is slow to import. The import is not timed."""
+
+    def call(problem: Any, run: Run) -> Any:
+        with clock.paused():
+            function = getattr(importlib.import_module(module), name)
+        return function(problem, run)
+
+    call.__module__ = module
+    return call
+
+
 @cache
 def _load_entry_points() -> list[str]:
     """Import other packages' solvers. One that fails must not take the others with it."""
@@ -121,5 +134,7 @@ def find_solver(name: str, model: str) -> Solver:
         )
     if failures := _load_entry_points():
         raise SolverError(f"Unknown solver {name!r}. {' '.join(failures)} {choices}")
-    hint = "".join(f" Did you mean {near!r}?" for near in difflib.get_close_matches(name, offered, 1))
+    hint = "".join(
+        f" Did you mean {near!r}?" for near in difflib.get_close_matches(name, offered, 1)
+    )
     raise InputError(f"Unknown solver {name!r}.{hint} {choices}")

@@ -139,7 +139,9 @@ class Run:
             return
         self.trace.append(TracePoint(self.elapsed, objective, bound))
         known = {"best": objective, "bound": bound}
-        state = ", ".join(f"{name} {value:.4f}" for name, value in known.items() if value is not None)
+        state = ", ".join(
+            f"{name} {value:.4f}" for name, value in known.items() if value is not None
+        )
         progress(f"{self._label}: {state}")
 
     def log(self, text: str) -> None:

@@ -33,7 +33,9 @@ def linearise(problem: "NetGen", formulation: str) -> Linearisation:
 
     coverable = np.unique(space.membership.indices)
     holds = space.membership[:, coverable]
-    closed = (space.adjacency + sparse.eye_array(len(space.genes), dtype=bool)).tocsr()[:, coverable]
+    closed = (space.adjacency + sparse.eye_array(len(space.genes), dtype=bool)).tocsr()[
+        :, coverable
+    ]
     reachable = np.flatnonzero((np.diff(closed.indptr) > 0) & (reward > 0))
     closed = closed[reachable]
     first, second = sparse.triu(space.adjacency[coverable][:, coverable]).coords

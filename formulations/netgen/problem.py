@@ -40,7 +40,9 @@ class NetGen(Problem):
     def __post_init__(self) -> None:
         active = np.array(self.active, dtype=bool)
         if active.shape != self.space.universe.shape or (active & ~self.space.universe).any():
-            raise InputError("active must mark annotated genes of the space; use space.mask(genes).")
+            raise InputError(
+                "active must mark annotated genes of the space; use space.mask(genes)."
+            )
         self.positions([*self.required, *self.forbidden])
         object.__setattr__(self, "active", active)
         if self.setting.p2 is None:
@@ -87,6 +89,13 @@ class NetGen(Problem):
         """The log-likelihood of the empty selection."""
         listed, q = int(self.active.sum()), self.setting.q
         return listed * math.log(q) + (int(self.space.universe.sum()) - listed) * math.log1p(-q)
+
+    @cached_property
+    def is_required(self) -> Bools:
+        """Marks the required terms."""
+        marks = np.zeros(len(self.terms), bool)
+        marks[list(self.required)] = True
+        return marks
 
     def term_costs(self) -> Floats:
         """Return what each term costs whatever else is selected: alpha + c1 (inactive genes)."""

@@ -30,8 +30,8 @@ def _canonical(matrix: Sparse) -> Sparse:
         matrix = matrix.copy()
         matrix.sum_duplicates()
         matrix.eliminate_zeros()
-    matrix.indptr = np.require(matrix.indptr, np.int32, "CW")
-    matrix.indices = np.require(matrix.indices, np.int32, "CW")
+    matrix.indptr = np.require(matrix.indptr, np.int32, ["C", "W"])
+    matrix.indices = np.require(matrix.indices, np.int32, ["C", "W"])
     return matrix
 
 
@@ -111,7 +111,10 @@ class GeneSpace:
         genes, first = self.membership.indices.tobytes(), dict[bytes, int]()
         offsets = (self.membership.indptr.astype(np.int64) * 4).tolist()
         return np.array(
-            [first.setdefault(genes[offsets[t] : offsets[t + 1]], t) for t in range(len(self.terms))],
+            [
+                first.setdefault(genes[offsets[t] : offsets[t + 1]], t)
+                for t in range(len(self.terms))
+            ],
             dtype=np.int64,
         )
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 Bools: TypeAlias = NDArray[np.bool_]
 Ints: TypeAlias = NDArray[np.signedinteger[Any]]
+Indices: TypeAlias = NDArray[np.uint32]  # unsigned, so that kernels need not check for negatives
 Floats: TypeAlias = NDArray[np.float64]
 Sparse: TypeAlias = Any  # a scipy.sparse.csr_array
 

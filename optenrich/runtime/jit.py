@@ -19,7 +19,16 @@ def kernel(function: Function) -> Function:
     The cache notices changes to the function's own file only, so clear `__pycache__` after
     editing a kernel that another file's kernels call.
     """
-    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    return _compiled(function)
+
+
+def inner_kernel(function: Function) -> Function:
+    """Like `kernel`, for a hot function that makes no array: calls skip reference counting."""
+    return _compiled(function, _nrt=False)
+
+
+def _compiled(function: Function, **options: Any) -> Function:
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     try:
         return cast(Function, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # neither the install nor the user's cache folder is writable

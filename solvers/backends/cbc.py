@@ -51,7 +51,11 @@ def solve(backend: str, job: Job, emit: Emit) -> Answer:
 
     values = np.array([column.varValue or 0.0 for column in columns])
     finished = re.search(r"^Result - Optimal solution found\s*$", log, re.MULTILINE) is not None
-    if not finished and not re.search(r"Stopped on time|[Tt]ime limit", log) and job.remaining > 0.1:
+    if (
+        not finished
+        and not re.search(r"Stopped on time|[Tt]ime limit", log)
+        and job.remaining > 0.1
+    ):
         raise SolverError(f"CBC failed. Its log ends: {log[-300:]}")
     best = _logged(r"^Objective value:\s+", log)
     least = _logged(r"^Lower bound:\s+", log)

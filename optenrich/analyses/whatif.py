@@ -1,0 +1,121 @@
+"""What only an exact solver can say: the cost of forbidding or forcing a term, and the runners-up."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from optenrich.errors import InputError
+from optenrich.formulations.netgen import NetGen
+from optenrich.runtime.parallel import core_count, parallel_map
+from optenrich.runtime.progress import progress
+from optenrich.solvers import Options, Result, solve
+from optenrich.solvers.run import DEFAULT_TIME_LIMIT
+
+MAX_SELECTIONS = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class WhatIf:
+    """The best selection without, or with, one term, beside the original answer."""
+
+    question: Literal["without", "with"]
+    term: str
+    original: Result
+    result: Result
+
+    @property
+    def loss(self) -> float:
+        """The log-likelihood given up, in nats."""
+        return self.original.objective - self.result.objective
+
+    @property
+    def loss_bounds(self) -> tuple[float, float]:
+        """The range that holds the loss from one true optimum to the other."""
+        least = max(0.0, self.loss - (self.result.gap or 0.0))
+        gap = math.inf if self.original.gap is None else self.original.gap
+        return least, max(least, self.loss + gap)
+
+    @property
+    def proven(self) -> bool:
+        """Whether both selections are proven optimal."""
+        return self.original.status == self.result.status == "optimal"
+
+    @property
+    def added(self) -> tuple[str, ...]:
+        """The terms that enter the selection."""
+        return tuple(term for term in self.result.terms if term not in self.original.terms)
+
+    @property
+    def removed(self) -> tuple[str, ...]:
+        """The terms that leave the selection."""
+        return tuple(term for term in self.original.terms if term not in self.result.terms)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the answer as JSON values. An unknown upper end of the loss is None."""
+        return {
+            "question": self.question,
+            "term": self.term,
+            "loss": self.loss,
+            "loss_bounds": [end if math.isfinite(end) else None for end in self.loss_bounds],
+            "proven": self.proven,
+            "added": list(self.added),
+            "removed": list(self.removed),
+            "objective": self.result.objective,
+            "bound": self.result.bound,
+        }
+
+
+def forbid(result: Result, term: str, *, time_limit: float = DEFAULT_TIME_LIMIT) -> WhatIf:
+    """Find the best selection that holds neither this term nor one with the same genes."""
+    problem = _problem_of(result)
+    twins = problem.space.equivalents(_position(problem, term)).tolist()
+    changed = replace(problem, forbidden=tuple({*problem.forbidden, *twins}))
+    return WhatIf("without", term, result, _solve_near(changed, result.selection, time_limit))
+
+
+def force(result: Result, term: str, *, time_limit: float = DEFAULT_TIME_LIMIT) -> WhatIf:
+    """Find the best selection that holds this term: "why not my term?"."""
+    problem = _problem_of(result)
+    changed = replace(problem, required=tuple({*problem.required, _position(problem, term)}))
+    return WhatIf("with", term, result, _solve_near(changed, result.selection, time_limit))
+
+
+def without_terms(
+    result: Result, *, time_limit: float = DEFAULT_TIME_LIMIT, jobs: int | None = None
+) -> list[WhatIf]:
+    """Forbid each selected term in turn. The questions share the time limit equally."""
+    share = time_limit / max(1, math.ceil(len(result.terms) / core_count(jobs)))
+
+    def ask(place: int) -> WhatIf:
+        progress(f"forbidding term {place + 1} of {len(result.terms)}")
+        return forbid(result, result.terms[place], time_limit=share)
+
+    return parallel_map(ask, range(len(result.terms)), jobs)
+
+
+def best_selections(
+    result: Result, k: int, *, time_limit: float = DEFAULT_TIME_LIMIT, jobs: int | None = None
+) -> list[Result]:
+    """Return the k best distinct selections, best first. "optimal" proves a selection's rank."""
+    from optenrich.solvers.netgen.ranking import ranked_selections
+
+    if not 1 <= k <= MAX_SELECTIONS:
+        raise InputError(f"The number of selections must lie in 1 to {MAX_SELECTIONS}, not {k}.")
+    return ranked_selections(_problem_of(result), k, Options(time_limit), result.selection, jobs)
+
+
+def _problem_of(result: Result) -> NetGen:
+    if not isinstance(result.problem, NetGen):
+        raise InputError("What-if questions apply to NetGen and GenGO results only.")
+    return result.problem
+
+
+def _position(problem: NetGen, term: str) -> int:
+    if term not in problem.space.term_index:
+        raise InputError(f"The term {term!r} is not among the annotation's terms.")
+    return problem.space.term_index[term]
+
+
+def _solve_near(problem: NetGen, start: Sequence[int], time_limit: float) -> Result:
+    return solve(problem, time_limit=time_limit, settings={"start": list(start)})

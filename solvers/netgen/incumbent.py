@@ -1,0 +1,68 @@
+"""The best selection so far, and the ways to find a better one from a relaxation."""
+
+import math
+
+import numpy as np
+
+from optenrich.formulations.netgen import NetGen
+from optenrich.formulations.netgen.arrays import Arrays, prize_totals
+from optenrich.runtime.arrays import Floats, Ints
+from optenrich.solvers.netgen.annealing import Walk
+from optenrich.solvers.run import TOLERANCE, Run
+
+_MARGIN = TOLERANCE / 10  # the search looks only for selections that are better by this much
+
+
+class Incumbent:
+    """The best selection from some candidate terms. Values are gains, not log-likelihoods."""
+
+    def __init__(self, problem: NetGen, run: Run, data: Arrays, terms: Ints, cutoff: float) -> None:
+        self.walk = Walk(data, terms, problem.is_required)
+        self.selection, self.gain = self.walk.selection, -math.inf
+        self._baseline, self._run, self._cutoff = problem.baseline, run, cutoff
+        self._keep()
+
+    @property
+    def target(self) -> float:
+        """Selections that cannot gain more than this are of no interest."""
+        return max(self.gain + _MARGIN, self._cutoff)
+
+    def improve_from(self, start: Ints, moves: Ints) -> None:
+        """Descend from a selection by moves on some terms, in their order."""
+        self.walk.move_to(start)
+        self.walk.descend(self.walk.places(np.concatenate([moves, start])))
+        self._keep()
+
+    def promising_terms(self) -> Ints:
+        """Return the candidates whose prizes exceed their cost, best first."""
+        prizes = self.walk.prizes
+        margins = prize_totals(prizes, prizes.value) - self.walk.data.cost[prizes.terms]
+        return prizes.terms[np.argsort(-margins, kind="stable")[: np.count_nonzero(margins > 0)]]
+
+    def round(self, chosen: Ints, terms: Ints, values: Floats, reduced: Floats) -> None:
+        """Round fractional values for some terms, beside others already chosen, and descend."""
+        ranked = by_promise(terms, values, reduced)[: 2 * np.count_nonzero(values > 0.01) + 10]
+        self.improve_from(np.concatenate([chosen, terms[values > 0.5]]), ranked)
+
+    def anneal(self, moves: Ints, sweeps: int, rng: np.random.Generator) -> None:
+        """Heat the best selection and cool it again, by moves on some terms."""
+        walk = self.walk
+        walk.move_to(self.selection)
+        places = walk.places(np.union1d(moves, self.selection))
+        unit = walk.prizes.value.max(initial=0.0)
+        for temperature in unit * np.geomspace(0.25, 0.04, sweeps):
+            if self._run.expired():
+                break
+            walk.shake(places, temperature, rng)
+        walk.descend(places)
+        self._keep()
+
+    def _keep(self) -> None:
+        if self.walk.gain > self.gain + _MARGIN / 100:
+            self.selection, self.gain = self.walk.selection, self.walk.gain
+            self._run.record(self._baseline + self.gain)
+
+
+def by_promise(terms: Ints, values: Floats, reduced: Floats) -> Ints:
+    """Order terms by their fractional value, then by their reduced profit."""
+    return terms[np.argsort(-values - 0.01 * np.minimum(reduced, 0), kind="stable")]

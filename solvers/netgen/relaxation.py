@@ -1,0 +1,35 @@
+"""The linear relaxation of either formulation: its bound, and a selection rounded from it."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from optenrich.formulations.netgen import NetGen
+from optenrich.formulations.netgen.arrays import arrays_of
+from optenrich.solvers.backends import solve_model
+from optenrich.solvers.general import Reduction
+from optenrich.solvers.netgen.exact import reduce
+from optenrich.solvers.netgen.incumbent import Incumbent
+from optenrich.solvers.run import Proposal, Run
+
+
+def relaxation(problem: NetGen, run: Run) -> Proposal:
+    """Solve the LP with HiGHS. With presolve it is the LP of the terms that the cascade leaves."""
+    with run.phase("reduce"):
+        reduction = reduce(problem, run) if run.options.presolve else Reduction.identity(problem)
+    kernel = reduction.kernel
+    assert isinstance(kernel, NetGen)
+    details = {"kernel_terms": len(kernel.terms)}
+    if kernel.terms and not run.expired():
+        with run.phase("build"):
+            model = kernel.linearise(run.options.formulation).model
+        answer = solve_model("highs", replace(model, integer=np.zeros_like(model.integer)), run)
+        if answer.values is not None and answer.reason is None:
+            values = model.block("x", answer.values)
+            terms = np.flatnonzero(values > 1e-6)
+            best = Incumbent(kernel, run, arrays_of(kernel), terms, -math.inf)
+            best.round(terms[:0], terms, values[terms], np.zeros(len(terms)))
+            chosen = reduction.terms[best.selection]
+            return Proposal(chosen, answer.bound, reason="relaxed and rounded", details=details)
+    return Proposal(reduction.terms[reduction.incumbent], reduction.bound, details=details)
