@@ -22,13 +22,13 @@ if TYPE_CHECKING:
     from optenrich.analyses.netgen import gengo, netgen
     from optenrich.biology.fetch import fetch
     from optenrich.errors import ContractError, InputError, OptenrichError, SolverError
-    from optenrich.surface.study_api import study
     from optenrich.formulations.goma import Goma, GomaK, TermNetwork
     from optenrich.formulations.netgen import NetGen, Parameters
     from optenrich.solvers import Proposal, Result, Run, list_solvers, register, solve
     from optenrich.solvers.contract import check_solver
     from optenrich.solvers.loading import load_solver_file
     from optenrich.surface.output import load, save
+    from optenrich.surface.study_api import study
 
 _HOMES = {
     "analyses.compare": ("compare",),

@@ -1,6 +1,6 @@
 """Run several solvers on one problem, and measure each against the best proven bound."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -9,8 +9,9 @@ from optenrich.analyses.inputs import Genes, Sample
 from optenrich.analyses.problems import ProblemOptions, build_problems, solver_model
 from optenrich.analyses.sweep import solve_with
 from optenrich.analyses.terms import named
-from optenrich.errors import ContractError, InputError
-from optenrich.runtime.progress import progress
+from optenrich.errors import ContractError, InputError, SolverError, UnsupportedProblemError
+from optenrich.formulations.problem import Problem
+from optenrich.runtime.progress import notice, progress
 from optenrich.solvers import Options, Result, find_solver, list_solvers
 from optenrich.solvers.result import share_of_gain
 from optenrich.solvers.run import DEFAULT_TIME_LIMIT, TOLERANCE
@@ -123,15 +124,18 @@ class Comparison(Analysis):
     def summary(self) -> list[str]:
         sentences = []
         for model, contest in self.contests.items():
-            best = contest.best
-            level = best.objective - best.tolerance
-            short = [each.solver for each in contest.results if each.objective < level]
+            best, unit = contest.best, "" if model == "goma" else " nats"
+            short = [
+                f"{each.solver} by {best.objective - each.objective:.3g}{unit}"
+                for each in contest.results
+                if each.objective < best.objective - best.tolerance
+            ]
             what = (
                 "the proven optimum" if contest.proven else "the best answer, not proven optimal,"
             )
             sentences.append(
-                f"{MODEL_TITLES[model]}: {what} has {counted(len(best.terms), 'term')}; "
-                + (f"below it: {', '.join(short)}." if short else "no solver is below it.")
+                f"{MODEL_TITLES[model]}: {what} has {counted(len(best.terms), 'term')}. "
+                + (f"Short of it: {', '.join(short)}." if short else "Every solver reaches it.")
             )
         return sentences
 
@@ -180,14 +184,25 @@ def compare(
     if genes is None:
         genes = EXAMPLE
     sample, problems = build_problems(list(entrants), genes, **options)
-    contests = {}
-    for (each, names), problem in zip(entrants.items(), problems, strict=True):
-        results = []
-        for name in names:
-            progress(f"{each}, {name}")
-            results.append(solve_with(problem, name, solving))
-        contests[each] = Contest(results)
+    contests = {
+        each: Contest(list(_run(problem, names, solving, named_by_user=solvers is not None)))
+        for (each, names), problem in zip(entrants.items(), problems, strict=True)
+    }
     return Comparison(sample, contests, solving)
+
+
+def _run(
+    problem: Problem, solvers: Sequence[str], options: Options, named_by_user: bool
+) -> Iterator[Result]:
+    """Run solvers in turn. A default one but the first may drop out if it cannot take part."""
+    for place, name in enumerate(solvers):
+        progress(f"{problem.model}, {name}")
+        try:
+            yield solve_with(problem, name, options)
+        except (UnsupportedProblemError, SolverError) as error:
+            if named_by_user or place == 0 or isinstance(error, ContractError):
+                raise
+            notice(f"Left out {name}: {error}")
 
 
 def _entrants(

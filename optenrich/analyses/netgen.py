@@ -9,6 +9,7 @@ from optenrich.analyses.problems import fixed_setting, prepare_without_network
 from optenrich.analyses.selection import NetGenAnalysis
 from optenrich.analyses.strategies import Strategies
 from optenrich.analyses.terms import find_term
+from optenrich.analyses.whatif import MAX_SELECTIONS
 from optenrich.errors import InputError
 from optenrich.runtime.parallel import core_count
 from optenrich.runtime.progress import notice
@@ -99,8 +100,8 @@ def _analyse(
             f"The {strategy} strategy sets p1, p2, q and alpha itself. "
             "Give either a strategy or parameters."
         )
-    if best is not None and best < 1:
-        raise InputError(f"best must be at least 1, not {best}.")
+    if best is not None and not 1 <= best <= MAX_SELECTIONS:
+        raise InputError(f"best must be at least 1 and at most {MAX_SELECTIONS}, not {best}.")
     setting = fixed_setting(model, p1, p2, q, alpha) if is_fixed else None
     options = Options(time_limit, seed, formulation, presolve)
     jobs = core_count(jobs)

@@ -1,6 +1,5 @@
 """The result of `netgen` and `gengo`: the selected terms, their evidence, and questions to ask."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,13 +19,12 @@ from optenrich.analyses.evidence import gene_roles, network_links, term_rows
 from optenrich.analyses.inputs import Sample
 from optenrich.analyses.strategies import LEVEL, Outcome, log_combination_p
 from optenrich.analyses.terms import find_term, named
+from optenrich.analyses.whatif import WhatIf, best_selections, forbid, force, without_terms
 from optenrich.solvers import Options, Result
 from optenrich.solvers.result import share_of_gain
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from optenrich.analyses.whatif import WhatIf
 
 _TERM_COLUMNS = (
     *("id", "name", "hits", "size", "solo_gain", "p_adjusted", "p_value", "log10_p_value"),
@@ -54,7 +52,7 @@ class NetGenAnalysis(Analysis):
     outcome: Outcome
     options: Options
     jobs: int | None = None
-    answers: Sequence["WhatIf"] = ()
+    answers: Sequence[WhatIf] = ()
     alternatives: Sequence[Result] = ()
 
     @property
@@ -77,30 +75,22 @@ class NetGenAnalysis(Analysis):
         """One JSON row for each selected term, the strongest first."""
         return term_rows(self.sample, self.result, self.outcome.chance)
 
-    def what_if(self) -> list["WhatIf"]:
+    def what_if(self) -> list[WhatIf]:
         """Forbid each selected term in turn: what is lost, and what replaces it?"""
-        from optenrich.analyses.whatif import without_terms
-
         return without_terms(self.result, time_limit=self.options.time_limit, jobs=self.jobs)
 
-    def without(self, term: str) -> "WhatIf":
+    def without(self, term: str) -> WhatIf:
         """Forbid one term, by identifier or name, with its equivalents."""
-        from optenrich.analyses.whatif import forbid
-
         term = find_term(self.sample, term)
-        return forbid(self.result, term, time_limit=self.options.time_limit, jobs=self.jobs)
+        return forbid(self.result, term, time_limit=self.options.time_limit)
 
-    def why_not(self, term: str) -> "WhatIf":
+    def why_not(self, term: str) -> WhatIf:
         """Force one term in, by identifier or name: what does that cost?"""
-        from optenrich.analyses.whatif import force
-
         term = find_term(self.sample, term)
-        return force(self.result, term, time_limit=self.options.time_limit, jobs=self.jobs)
+        return force(self.result, term, time_limit=self.options.time_limit)
 
     def best(self, count: int) -> list[Result]:
         """Return the best distinct selections at the chosen setting, in order."""
-        from optenrich.analyses.whatif import best_selections
-
         limit = self.options.time_limit
         return best_selections(self.result, count, time_limit=limit, jobs=self.jobs)
 
@@ -192,14 +182,7 @@ class NetGenAnalysis(Analysis):
 
     def _answers(self) -> list[dict[str, Any]]:
         return [
-            {
-                "question": answer.question,
-                **named(self.sample, answer.term),
-                "loss": answer.loss,
-                "loss_bounds": [end if math.isfinite(end) else None for end in answer.loss_bounds],
-                "proven": answer.proven,
-                **self._change(answer.result),
-            }
+            named(self.sample, answer.term) | answer.to_dict() | self._change(answer.result)
             for answer in self.answers
         ]
 

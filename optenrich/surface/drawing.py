@@ -180,7 +180,7 @@ def ontology_graph(
 
     for term in nodes:
         place(term)
-    step = min(34, 300 / (1 + max(depth.values(), default=0)))
+    step = min(56, 360 / (1 + max(depth.values(), default=0)))
     at = {
         t: (10 + step * level, 12 + _TREE_PITCH * row)
         for row, (t, level) in enumerate(depth.items())

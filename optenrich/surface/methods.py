@@ -15,12 +15,18 @@ def methods_text(data: Json) -> str:
 
 
 def _origin(record: Json) -> str:
-    return str(record.get("file") or record.get("name") or "given in Python")
+    return str(record.get("file") or record.get("name") or "a Python object")
 
 
 def _release(record: Json) -> str:
     release = record.get("release")
-    return _origin(record) + (f", release {release}" if release else "")
+    return _origin(record) + (f"; {release}" if release else "")
+
+
+def _choice(genes: Json) -> list[str]:
+    keys = ("sheet", "cluster", "direction", "rank_by", "cutoff_column", "cutoff", "top")
+    rules = [f"{key.replace('_', ' ')} {genes[key]}" for key in keys if genes.get(key) is not None]
+    return [f"Genes were taken from {_origin(genes)} ({'; '.join(rules)})."] if rules else []
 
 
 def _data(data: Json) -> list[str]:
@@ -29,6 +35,7 @@ def _data(data: Json) -> list[str]:
     kind = "all annotated genes" if source["background"] is None else "annotated measured genes"
     sentences = [
         f"The analysis used optenrich {data['optenrich']}.",
+        *_choice(genes),
         f"Of {counted(genes['given'], 'input gene')}, "
         f"{genes['used']:,} were analysed against a background of {source['universe']:,} ({kind}).",
         f"Gene sets came from the annotation ({_release(source['annotations'])}).",
@@ -58,9 +65,10 @@ def _selection(data: Json) -> list[str]:
             f"{p1:.3g}" for p1 in sorted(s["parameters"]["p1"] for s in data["settings"])
         )
         choice = (
-            "The background rate q was the list's share of the background; the penalty alpha was "
-            f"set so that a single term pays for itself on at most {calibration['level']:.0%} of "
-            f"random lists; and p1 was chosen from {p1_values} by likelihood."
+            "The rate q was the list's share of the background, and p2 was fixed just above it; "
+            "the penalty alpha was set so that a single term pays for itself on at most "
+            f"{calibration['level']:.0%} of random lists; "
+            f"and p1 was chosen from {p1_values} by likelihood."
         )
     elif data["strategy"] == "mixed":
         choice = (

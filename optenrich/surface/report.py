@@ -1,6 +1,7 @@
 """The HTML report of an analysis: one file, with its figures inside."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -145,18 +146,29 @@ def _gene_graph(data: Json) -> Drawing:
     return term_gene_graph(terms, edges, listed, caption)
 
 
+def _with_context(members: list[int], ontology: Ontology) -> list[int]:
+    """Add a parent to each term that has none in the module: the one that most members share."""
+    edges = np.flatnonzero(np.isin(ontology.child, members))
+    edges = edges[np.argsort(ontology.relation[edges], kind="stable")]  # is_a wins a tie
+    children, parents = ontology.child[edges], ontology.parent[edges]
+    shared, kept = Counter(parents.tolist()), set(members)
+    for member in members:
+        own = parents[children == member].tolist()
+        if own and kept.isdisjoint(own):
+            kept.add(max(own, key=shared.__getitem__))
+    return sorted(kept)
+
+
 def _module_graph(module: Json, ontology: Ontology) -> Drawing:
     terms = module["terms"][:_MODULE_TERMS]
     members = {term["id"] for term in module["terms"]}
-    inner = np.isin(ontology.child, [ontology.index[term["id"]] for term in terms])
-    kept = np.union1d(ontology.child[inner], ontology.parent[inner])
-    kept = np.union1d(kept, [ontology.index[term["id"]] for term in terms])
+    kept = _with_context([ontology.index[term["id"]] for term in terms], ontology)
     nodes = {
         ontology.terms[at]: (
             label({"id": ontology.terms[at], "name": ontology.names[at]}),
             ontology.terms[at] in members,
         )
-        for at in kept.tolist()
+        for at in kept
     }
     among = np.flatnonzero(np.isin(ontology.child, kept) & np.isin(ontology.parent, kept))
     edges = [
@@ -168,7 +180,7 @@ def _module_graph(module: Json, ontology: Ontology) -> Drawing:
         for edge in among.tolist()
     ]
     caption = (
-        "The module's terms (blue) below their parents (hollow). Grey lines are is_a, green dashes "
-        "part_of, and orange dots regulation."
+        "The module's terms (blue) and parents that join them (hollow). Grey lines are is_a, green "
+        "dashes part_of, and orange dots regulation."
     ) + _first(len(terms), len(members), "terms")
     return ontology_graph(nodes, edges, caption)

@@ -51,7 +51,9 @@ def number(value: float | None, digits: int = 3) -> str:
 
 def percent(share: float | None) -> str:
     """Write a share as a percentage, or a dash for none."""
-    return "-" if share is None else f"{share:z.1%}"
+    if share is None:
+        return "-"
+    return "<0.1%" if 1e-6 < share < 5e-4 else f"{share:z.1%}"
 
 
 def label(term: Json) -> str:

@@ -227,6 +227,8 @@ def account_text(data: Json) -> str:
     origin = genes.get("name") or genes.get("file") or "the list"
     which = f"the top {len(rows):,}" if genes["top"] == len(rows) else f"{len(rows):,}"
     text = f"Genes: {which} of {origin}; {', '.join(fates)}."
+    if repeats := genes["statuses"]["matched"] + genes["statuses"]["alias"] - genes["used"]:
+        text += f" Repeated under another name: {repeats:,}."
     roles = Counter(role for _, role in {(row["gene"], row.get("role")) for row in rows})
     if explained := [f"{roles[role]:,} {role}" for role in ROLES if roles[role]]:
         text += f" Of the {genes['used']:,} analysed: {', '.join(explained)}."

@@ -79,3 +79,10 @@ def test_the_example_shows_a_real_gap_of_both_papers_methods():
     assert runs.status["netgen", "exact"] == runs.status["goma", "exact"] == "optimal"
     assert runs.gap["netgen", "greedy"] > 0.5
     assert runs.gap_share["goma", "wang"] > 0.05
+
+
+def test_default_solvers_that_cannot_take_the_problem_drop_out_and_named_ones_fail():
+    options = {"top": 5, "namespace": "cc", "beta": 2}
+    assert [run["solver"] for run in compare("goma", **options).runs] == ["exact", "wang"]
+    with pytest.raises(InputError, match="wang"):
+        compare("goma", solvers="cbc", **options)

@@ -79,7 +79,7 @@ def test_long_names_wrap_within_100_columns(capsys, tmp_path, command):
 
 
 def test_goma_prints_significant_modules_and_its_json_has_all(capsys):
-    arguments = "goma", FLU, "--top", "8"
+    arguments = "goma", FLU, "--top", "25"
     modules = run_json(capsys, *arguments)["modules"]
     _, out, _ = run(capsys, *arguments)
     significant = [module for module in modules if module["p_adjusted"] <= 0.05]

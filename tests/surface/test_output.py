@@ -63,9 +63,9 @@ def test_results_record_releases_checksums_parameters_and_version(capsys, study,
 
 
 def test_the_goma_report_draws_each_module_and_names_the_releases(tmp_path):
-    found = optenrich.goma(FLU, top=8)
+    found = optenrich.goma(FLU, top=25)
     page = Page(optenrich.save(found, tmp_path).read_text(encoding="utf-8"))
-    assert page.tags.count("svg") == 1 + len(found.significant())
+    assert page.tags.count("svg") == 1 + len(found.significant()) > 1
     assert found.sample.provenance["ontology"]["release"] in page.text
     assert "propagated over is_a, part_of" in page.text
     assert names(tmp_path) == sorted(optenrich.load(tmp_path)["files"])
