@@ -42,6 +42,7 @@ def analyse(names: Iterable[str], plan: Plan, runs: pd.DataFrame) -> dict[str, p
     for name in names:
         make, models = _ANALYSES[name]
         usable = runs[runs.model.isin(models) & runs.status.isin(ANSWERED)]
+        usable = usable.drop_duplicates(["instance", "key"])  # two grids may share a run
         suited = [each for each in usable.instance.unique() if _suits(name, plan, each)]
         if suited:
             tables |= make(plan, usable[usable.instance.isin(suited)])

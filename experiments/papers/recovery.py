@@ -157,12 +157,11 @@ def sensitivity_tables(plan: Plan, runs: pd.DataFrame) -> dict[str, pd.DataFrame
     """Return recovery as one solving parameter at a time moves from the generating value."""
     outputs = defaultdict(list)
     for instance, its_runs in _lists(plan, runs):
-        scorer, seen = Scorer(instance), set()
+        scorer = Scorer(instance)
         for run in its_runs:
             changed = _changed(instance, run)
-            if len(changed) > 1 or run.key in seen:
+            if len(changed) > 1:
                 continue
-            seen.add(run.key)
             for name in changed or instance.defaults:
                 if not np.isnan(value := getattr(run, name, np.nan)):
                     key = name, instance.defaults[name], MODEL_NAMES[run.model], run.method, value

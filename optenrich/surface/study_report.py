@@ -23,7 +23,7 @@ FIGURES = study_figures.FIGURES | study_paper_figures.FIGURES
 SECTIONS = {
     "solved": (
         "Solved",
-        "Proven: optimal within the time limit. Best known: no run or stored value is better. SGM is "
+        "Proven: optimal within the time limit. Best known: nothing better is known. SGM is "
         "the geometric mean shifted by 0.01 s, with failed runs charged their time limit. The "
         "primal integral, in seconds, is the area under the gap; lower is better.",
     ),

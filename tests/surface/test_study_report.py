@@ -78,13 +78,14 @@ def test_latex_commands_in_a_label_are_escaped(everything):
 
 
 def test_the_papers_analyses_point_the_right_way(everything):
-    similarity = everything.tables["redundancy"].groupby("model").similarity.max()
-    assert 0 < similarity["NetGen"] <= 1
+    redundancy = everything.tables["redundancy"].set_index("model")
+    assert redundancy.terms["Fisher"] == redundancy.terms.iloc[0]
+    assert redundancy.similarity["Fisher"] > redundancy.random_high["Fisher"]
     modules = everything.tables["modules"]
     assert modules.similarity.mean() > modules.network_similarity.iloc[0]
     assert modules.log10_p_value.is_monotonic_increasing
-    paired = everything.tables["recovery-paired"]
-    assert set(zip(paired.method, paired.other, strict=True)) == {("exact", "greedy")}
+    recovery = everything.tables["recovery"].query("setting == 'c'").groupby("model").f1.min()
+    assert recovery["NetGen"] > recovery["Fisher"]
 
 
 def test_the_example_solver_joins_a_study_from_the_command_line(tmp_path, capsys):
