@@ -5,8 +5,9 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import sparse
 
-from optenrich.analyses.chance import Chance
+from optenrich.analyses.chance import Chance, best_solo_gains
 from optenrich.analyses.sweep import Sweep
 from optenrich.biology.genespace import GeneSpace
 from optenrich.biology.statistics import log_hypergeometric_tail
@@ -97,8 +98,7 @@ class Strategies:
         sweep = Sweep(self.options, self.jobs, spent)
         problems = self._problems([replace(setting, alpha=alpha) for setting in grid])
         results = sweep.solve_rivals(problems, self.solver)
-        best = max(each.objective for each in results) - TOLERANCE / 10
-        answer = next(each for each in results if each.objective >= best)
+        answer = self._winner(results, grid)
         others = sorted((r for r in results if r is not answer), key=lambda r: -r.objective)
         bounds = [math.inf if each.bound is None else each.bound for each in results]
         proven = all(
@@ -115,6 +115,16 @@ class Strategies:
     def fixed(self, setting: Parameters) -> Outcome:
         """Solve one setting."""
         return self._ranked("fixed", [setting])
+
+    def _winner(self, results: list[Result], grid: list[Parameters]) -> Result:
+        """Take the best objective. Ties, as when nothing pays, go to the best single term."""
+        best = max(each.objective for each in results) - TOLERANCE / 10
+        tied = [place for place, each in enumerate(results) if each.objective >= best]
+        if len(tied) > 1:
+            listed = sparse.csr_array(self.active[:, None])
+            solo = best_solo_gains(self.space, listed, grid, self.jobs)[:, 0]
+            tied.sort(key=lambda place: -solo[place])
+        return results[tied[0]]
 
     def _ranked(self, strategy: str, settings: list[Parameters]) -> Outcome:
         chance, spent = self._simulate(settings)

@@ -235,3 +235,8 @@ def test_real_lists_give_their_known_biology(name, words):
     assert found.status == "optimal"
     assert any(word in names for word in words) if words else not found.terms
     assert len(found.terms) <= 5
+
+
+def test_an_empty_answer_reports_the_setting_at_which_a_term_came_closest():
+    found = gengo([*GENES[:3], *GENES[30::30]], annotations=gene_sets())
+    assert (found.terms, found.parameters["p1"]) == ([], 0.3)
