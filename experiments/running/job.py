@@ -21,6 +21,7 @@ from optenrich.experiments.instances.instance import Instance
 from optenrich.experiments.instances.library import instance, warm_up_problem
 from optenrich.experiments.running.code import SolverCode, own_code, versions
 from optenrich.formulations.problem import Problem
+from optenrich.runtime import jit  # noqa: F401  (stops the clock while any solver compiles)
 from optenrich.runtime.parallel import core_count
 from optenrich.runtime.worker import Emit
 from optenrich.solvers.grading import grade

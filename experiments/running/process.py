@@ -8,6 +8,7 @@ from typing import Any
 from optenrich.experiments.running import job as child
 from optenrich.experiments.running.job import Job, Record
 from optenrich.experiments.running.memory import MemoryMeter, machine_is_short
+from optenrich.runtime.progress import progress
 from optenrich.runtime.worker import ONE_THREAD, Worker, WorkerCrashError, WorkerTimeoutError
 
 MAX_LOG = 100_000  # characters; the start and the end of a longer log are kept
@@ -33,6 +34,7 @@ class _Watch:
         kind, value = message
         if kind == "compiling":
             self.compiling += value
+            progress("Compiling numerical code, which is not timed")
         elif self.logged < 10 * MAX_LOG:
             self.logged += len(value) + 1
             self.lines.append(value)

@@ -2,14 +2,21 @@
 
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    CancelledError,
+    Executor,
+    Future,
+    ThreadPoolExecutor,
+    wait,
+)
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
 from typing import Any
 
-from optenrich.errors import InputError
+from optenrich.errors import InputError, SolverError
 from optenrich.experiments.running.job import Job, Record
 from optenrich.experiments.running.slot import execute, release
 from optenrich.runtime.parallel import core_count
@@ -112,7 +119,13 @@ def _dask(study: str, scheduler: Any) -> Iterator[_Cores]:
                 lambda data: client.submit(bytes, data),  # unlike scattered data, outlives a worker
                 (distributed.KilledWorker,),
             )
+        except (CancelledError, distributed.comm.CommClosedError, RuntimeError) as error:
+            raise SolverError(
+                f"The Dask cluster was lost ({error!r}). Finished runs are "
+                "kept, and the same command resumes the study."
+            ) from error
         finally:
-            with suppress(OSError):
+            with suppress(OSError, RuntimeError):
                 executor.shutdown(wait=False)
-                client.run(release, study, on_error="ignore")
+                if client.status == "running":
+                    client.run(release, study, on_error="ignore")

@@ -1,5 +1,6 @@
 """Whatever a solver does becomes a row, and no finished run is lost or mistaken for another."""
 
+import importlib
 import json
 import signal
 
@@ -188,6 +189,22 @@ def test_editing_a_solver_or_its_helper_runs_the_new_code(tmp_path):
         (tmp_path / "edited.py").write_text(source.format(shift))
         runs = study(description, tmp_path / "out", jobs=1).runs
         assert runs.terms.tolist() == [(f"T{term + shift}",)]
+
+
+def test_a_packages_solver_runs_and_is_keyed_by_all_its_source(tmp_path, monkeypatch):
+    (package := tmp_path / "their_package").mkdir()
+    (package / "parts.py").write_text("TERM = 3")
+    (package / "__init__.py").write_text(
+        "from optenrich.solvers import *\nfrom .parts import TERM\n"
+        "@register('theirs', models=['netgen'])\ndef theirs(p, r):\n    return Proposal([TERM])"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    importlib.import_module("their_package")  # as its entry point would
+    description = {"instances": TINY, "solvers": "theirs"}
+    (run,) = study(description, tmp_path / "out", jobs=1).runs.itertuples()
+    assert run.terms == ("T3",)
+    (package / "parts.py").write_text("TERM = 4")
+    assert keys(description) != {run.key}
 
 
 def test_a_solver_and_a_problem_made_in_a_session_reach_the_workers(tmp_path):
