@@ -53,7 +53,8 @@ def _lp_lines(model: LinearModel, names: list[str]) -> Iterator[str]:
         return "\n  ".join(" ".join(parts[start : start + _TERMS_PER_LINE]) for start in starts)
 
     yield "Maximize"
-    yield f" objective: {model.offset:+} one {expression(model.objective.tolist(), range(len(names)))}"
+    yield f" objective: {model.offset:+} one"
+    yield f"  {expression(model.objective.tolist(), range(len(names)))}"
     yield "Subject To"
     starts, columns, values = (
         array.tolist() for array in (model.matrix.indptr, model.matrix.indices, model.matrix.data)

@@ -33,12 +33,8 @@ def closure(data: Arrays, terms: Ints, required: Bools) -> Ints:
     prizes = prizes_of(data, terms)
     margins = prize_totals(prizes, prizes.value) - data.cost[terms]
     while True:
-        inside = required[terms]
-        while not np.array_equal(
-            inside, grown := inside | (_limits(data, terms, inside) > -margins)
-        ):
-            inside = grown
-        if inside.sum() >= 0.95 * len(terms):
+        inside = _grow(data, terms, margins, required[terms])
+        if inside.sum() >= 0.9 * len(terms):
             return terms[inside]
         terms, margins = terms[inside], margins[inside]
 
@@ -58,34 +54,51 @@ def _loose_limits(data: Arrays, terms: Ints) -> Floats:
     return limits
 
 
-def _limits(data: Arrays, terms: Ints, inside: Bools) -> Floats:
-    """Bound what each term outside K adds through inactive genes."""
-    limits = np.zeros(len(terms))
-    shares = _shares(data, terms, inside)
-    limits[~inside] = row_sums(data.gene_start, data.genes, terms[~inside], shares)
-    return limits
+def _grow(data: Arrays, terms: Ints, margins: Floats, inside: Bools) -> Bools:
+    """Add to K every term whose limit is positive, until none is."""
+    holders, tolls = _tolls(data, terms)
+    core, near = np.zeros(len(tolls), bool), np.zeros(len(tolls), np.int64)
+    joining = np.flatnonzero(inside)
+    while True:
+        shares = _shares(data, terms[joining], holders, tolls, core, near)
+        outside = np.flatnonzero(~inside)
+        limits = margins[outside] + row_sums(data.gene_start, data.genes, terms[outside], shares)
+        joining = outside[limits > 0]
+        if not len(joining):
+            return inside
+        inside[joining] = True
 
 
 @kernel
-def _shares(data: Arrays, terms: Ints, inside: Bools) -> Floats:
-    size = len(data.active)
-    holders, core = np.zeros(size, np.int32), np.zeros(size, np.bool_)
-    for place in range(len(terms)):
-        for entry in range(data.gene_start[terms[place]], data.gene_start[terms[place] + 1]):
+def _tolls(data: Arrays, terms: Ints) -> tuple[Ints, Floats]:
+    """Count each gene's holders, and what it must pay for neighbours that are never core."""
+    holders, tolls = np.zeros(len(data.active), np.int64), np.zeros(len(data.active))
+    for term in terms:
+        for entry in range(data.gene_start[term], data.gene_start[term + 1]):
             holders[data.genes[entry]] += 1
-            core[data.genes[entry]] |= inside[place]
-    shares = np.zeros(size)
-    for gene in range(size):
-        if holders[gene]:
-            near, value = 0, 0.0
+    for gene in range(len(holders)):
+        if not holders[gene] and not data.active[gene]:
             for entry in range(data.neighbour_start[gene], data.neighbour_start[gene + 1]):
-                other = data.neighbours[entry]
-                near += core[other]
-                if not holders[other] and not data.active[other]:
-                    value -= data.c2 - data.reward[other]
-            if not data.active[gene]:
-                value += max(data.c2 * near, data.reward[gene])
-            shares[gene] = value if value > 0 else 0.0 if core[gene] else value / holders[gene]
+                tolls[data.neighbours[entry]] += data.c2 - data.reward[gene]
+    return holders, tolls
+
+
+@kernel
+def _shares(
+    data: Arrays, joining: Ints, holders: Ints, tolls: Floats, core: Bools, near: Ints
+) -> Floats:
+    """Add some terms to K's core, and return what each gene can add to a term outside K."""
+    for term in joining:
+        for entry in range(data.gene_start[term], data.gene_start[term + 1]):
+            gene = data.genes[entry]
+            if not core[gene]:
+                core[gene] = True
+                for slot in range(data.neighbour_start[gene], data.neighbour_start[gene + 1]):
+                    near[data.neighbours[slot]] += 1
+    shares = np.empty(len(core))
+    for gene in range(len(core)):
+        value = max(data.c2 * near[gene], data.reward[gene]) * (not data.active[gene]) - tolls[gene]
+        shares[gene] = max(value, value / max(holders[gene], 1) * (not core[gene]))
     return shares
 
 

@@ -1,4 +1,4 @@
-"""What only an exact solver can say: the cost of forbidding or forcing a term, and the runners-up."""
+"""What only an exact solver can say: what a term is worth, and which selections come next."""
 
 import math
 from collections.abc import Sequence

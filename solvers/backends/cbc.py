@@ -63,13 +63,13 @@ def solve(backend: str, job: Job, emit: Emit) -> Answer:
         bound = -float(best)
     else:
         bound = -float(least) + _last_digit(least) if least else math.inf
-    version = re.search(r"Version:\s*(\S+)|CBC\s+v?(\S*\d\S*)", log)
+    version = re.search(r"(?:Version:|CBC)\s+v?(\S*\d\S*)", log)
     return Answer(
         values=values if best else None,  # without an incumbent they are an LP's fractions
         bound=job.model.offset + bound,
         reason=None if finished else "time limit",
         details={
-            "backend": f"CBC {version[1] or version[2] if version else ''}, PuLP {pulp.__version__}",
+            "backend": f"CBC {version[1] if version else ''}, PuLP {pulp.__version__}",
             "binary": Path(command.path).name,
             "nodes": int(_logged(r"^Enumerated nodes:\s+", log) or 0),
         },

@@ -112,19 +112,19 @@ class Cascade:
 
     def tighten(self, region: Region) -> None:
         """Work on a region until it is closed, its bound stalls, or time runs out."""
-        for _ in self.batches(region):
+        for _ in self.batches(region, warm=not region.is_root):
             pass
 
-    def batches(self, region: Region) -> Iterator[None]:
-        """Do as `tighten` does, with a pause after each batch of steps."""
-        steps, previous = 20.0 if region.is_root else 60.0, math.inf
+    def batches(self, region: Region, warm: bool = False) -> Iterator[None]:
+        """Do as `tighten` does, with a pause after each batch. `warm` says that there are prices."""
+        steps, previous = 60.0 if warm else 18.0, math.inf
         for turn in itertools.count():
             if not self.is_open(region) or self.run.expired():
                 return
-            cold = region.is_root and not turn
+            cold = not (warm or turn)
             bound, reduced = self._price(region, int(steps), cold)
             terms = region.cover.terms
-            slow = previous - bound < (0.02 if region.is_root else 0.1) * (bound - self.best.target)
+            slow = previous - bound < (0.02 if region.is_root else 0.15) * (bound - self.best.target)
             if self.is_open(region) and (region.is_root or slow or not len(terms)):
                 self.best.round(region.chosen, terms, region.values, reduced[: len(terms)])
             if region.is_root:
@@ -137,7 +137,7 @@ class Cascade:
             if "reduced-costs" in self.rules:
                 state = decided_terms(reduced[: len(terms)], gap)
             fixed = np.count_nonzero(state != FREE)
-            stalled = slow and fixed < 0.2 * len(terms) and (turn > 6 or not region.is_root)
+            stalled = slow and fixed < 0.2 * len(terms) and (turn > 9 or not region.is_root)
             if "cuts" in self.rules and not cold:
                 worth = 0.003 * min(gap, 3)
                 region.cover, region.iterate = add_cuts(
@@ -147,7 +147,7 @@ class Cascade:
                 region.fix(state)
             if stalled:
                 return
-            steps, previous = min(1.3 * steps, 200), bound
+            steps, previous = min(1.15 * steps, 200), bound
             yield
 
     def _price(self, region: Region, steps: int, cold: bool) -> tuple[float, Floats]:

@@ -41,8 +41,8 @@ class Incumbent:
 
     def round(self, chosen: Ints, terms: Ints, values: Floats, reduced: Floats) -> None:
         """Round fractional values for some terms, beside others already chosen, and descend."""
-        ranked = by_promise(terms, values, reduced)[: 2 * np.count_nonzero(values > 0.01) + 10]
-        self.improve_from(np.concatenate([chosen, terms[values > 0.5]]), ranked)
+        ranked = by_promise(values, reduced)[: 2 * np.count_nonzero(values > 0.01) + 10]
+        self.improve_from(np.concatenate([chosen, terms[values > 0.5]]), terms[ranked])
 
     def anneal(self, moves: Ints, sweeps: int, rng: np.random.Generator) -> None:
         """Heat the best selection and cool it again, by moves on some terms."""
@@ -63,6 +63,6 @@ class Incumbent:
             self._run.record(self._baseline + self.gain)
 
 
-def by_promise(terms: Ints, values: Floats, reduced: Floats) -> Ints:
-    """Order terms by their fractional value, then by their reduced profit."""
-    return terms[np.argsort(-values - 0.01 * np.minimum(reduced, 0), kind="stable")]
+def by_promise(values: Floats, reduced: Floats) -> Ints:
+    """Order terms' places by their fractional value, then by their reduced profit."""
+    return np.argsort(-values - 0.01 * np.minimum(reduced, 0), kind="stable")

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from oracle import all_scores
 
-from optenrich.formulations.netgen import contraction, cuts, screening
+from optenrich.formulations.netgen import NetGen, contraction, cuts, screening
 from optenrich.formulations.netgen.arrays import arrays_of, prizes_of
 from optenrich.formulations.netgen.cover import FREE, IN, OUT, cover_of
 from optenrich.formulations.netgen.examples import random_problem
@@ -19,6 +19,10 @@ TERMS = np.arange(7)
 @cache
 def cases():
     problems = [random_problem(seed, seed % 5 > 0, len(TERMS)) for seed in range(120)]
+    # B holds no active gene, and pays only by covering the neighbour that A's genes pay for.
+    sets = {"A": "abcd", "B": "n", **{f"filler {gene}": gene for gene in "vwxyz"}}
+    edges, setting = ["an", "bn", "cn"], {"p1": 0.5, "p2": 0.5, "q": 1e-4, "alpha": 1}
+    problems.append(NetGen.from_sets(sets, "d", edges, **setting))
     return [(p, {s: v - p.baseline for s, v in all_scores(p).items()}) for p in problems]
 
 
@@ -102,11 +106,11 @@ def drop_terms_of_equal_size(real):
 
 
 def forget_the_kept_terms(real):
-    return lambda data, terms, inside: real(data, terms, np.zeros_like(inside))
+    return lambda data, joining, *state: real(data, joining[:0], *state)
 
 
 def never_share_a_cost(real):
-    return lambda *given: np.where(real(*given) < 0, 3, 1) * real(*given)
+    return lambda data, joining, holders, *rest: real(data, joining, 0 * holders, *rest)
 
 
 def overprice(real):
