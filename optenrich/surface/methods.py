@@ -1,7 +1,7 @@
 """The report's methods paragraph, and its table of data sources."""
 
 from optenrich.analyses.base import MODEL_TITLES, counted, parameters_text
-from optenrich.surface.sections import Json, Row, Table
+from optenrich.surface.sections import Json, Row, Table, uses_network
 
 _PAPERS = {"netgen": "Sun et al. 2017", "gengo": "Lu et al. 2008", "goma": "Huang et al. 2013"}
 _NAMESPACES = {"bp": "biological process", "mf": "molecular function", "cc": "cellular component"}
@@ -47,7 +47,7 @@ def _data(data: Json) -> list[str]:
             f"({_release(ontology)}); annotation was "
             + (f"propagated over {relations}." if relations else "used as written.")
         )
-    if network:
+    if network and uses_network(data):
         sentences.append(
             f"The network ({_release(network)}) has {counted(network['edges'], 'edge')}."
         )
@@ -105,8 +105,9 @@ def _goma(data: Json) -> list[str]:
         f"{parameters_text(data['parameters'])} and the solver '{data['solver']}'; {proven:,} of "
         f"{counted(len(data['modules']), 'extraction')} were proven optimal among the terms "
         "then left.",
-        "The union of each module's genes was tested by the hypergeometric test, with Bonferroni "
-        f"adjustment for {counted(data['tests'], 'term')}.",
+        "The union of each module's genes was tested by the hypergeometric test.",
+        "For the adjusted p-value, all but one of the genes needed to bring the module's terms "
+        f"into the network were set aside, and Bonferroni's factor was {data['tests']:,}.",
     ]
 
 

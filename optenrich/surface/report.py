@@ -34,8 +34,8 @@ def report(analysis: Analysis, data: Json) -> str:
     graphs = []
     if kind == "goma" and (ontology := analysis.sample.dataset.ontology):
         graphs = [
-            (f"Module {rank}: {module['name']}", _module_graph(module, ontology))
-            for rank, module in enumerate(significant_modules(data)[:_TABLE_ROWS], 1)
+            (f"Module {module['rank']}: {module['name']}", _module_graph(module, ontology))
+            for module in significant_modules(data)[:_TABLE_ROWS]
         ]
     elif kind in ("netgen", "gengo") and data["terms"]:
         graphs = [("Terms and their genes", _gene_graph(data))]

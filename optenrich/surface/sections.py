@@ -66,3 +66,8 @@ def listing(items: Sequence[str], limit: int | None, separator: str = ", ") -> s
     if limit is None or len(items) <= limit:
         return separator.join(items)
     return f"{separator.join(items[:limit])} and {len(items) - limit:,} more"
+
+
+def uses_network(data: Json) -> bool:
+    """Whether an analysis ran a model that reads the gene network."""
+    return "netgen" in (data["analysis"], *(run["model"] for run in data.get("runs", ())))

@@ -14,6 +14,7 @@ from optenrich.surface.sections import (
     listing,
     number,
     p_text,
+    uses_network,
 )
 
 ROLES = ("core", "peripheral", "unexplained")
@@ -196,7 +197,7 @@ def _goma(data: Json, count: int, limit: int | None) -> list[Section]:
     rows = [
         Row(
             (
-                str(rank),
+                str(module["rank"]),
                 str(len(module["genes"])),
                 p_text(module, "p_value"),
                 p_text(module, "p_adjusted"),
@@ -210,7 +211,7 @@ def _goma(data: Json, count: int, limit: int | None) -> list[Section]:
                 f"genes: {listing(module['genes'], limit)}",
             ],
         )
-        for rank, module in enumerate(modules[:count], 1)
+        for module in modules[:count]
     ]
     table = Table(("rank", "genes", "p", "adjusted p", "module"), ">>>><", rows)
     notes = [f"Parameters: {parameters_text(data['parameters'])}."]
@@ -234,5 +235,4 @@ def account_text(data: Json) -> str:
         text += f" Of the {genes['used']:,} analysed: {', '.join(explained)}."
     text += f" Background: {'' if background else 'all '}{source['universe']:,} annotated genes"
     text += " among those measured." if background else "."
-    uses_network = "netgen" in {run["model"] for run in data.get("runs", ())} | {data["analysis"]}
-    return text + (" No network was used." if uses_network and not source["network"] else "")
+    return text + (" No network was used." if uses_network(data) and not source["network"] else "")

@@ -9,6 +9,7 @@ from ortools.linear_solver.python import model_builder
 from surface import GENES, run, run_json, write_study
 
 import optenrich
+from optenrich.biology.cache import Fetched
 
 FLU = "influenza_69h_Huang2011"
 SOLVER_FILE = """
@@ -185,3 +186,25 @@ def test_a_closed_pipe_is_quiet():
     done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, check=False)
     os.close(writer)
     assert (done.returncode, done.stderr) == (141, b"")
+
+
+def test_fetch_says_what_it_stored_and_how_to_use_it(capsys, monkeypatch, tmp_path):
+    def fetch(species, mirror):
+        files = {"ontology": {"file": "go-basic.obo", "release": "2030-01-01", "url": mirror}}
+        return Fetched(species, "2030-01-02", tmp_path, files)
+
+    monkeypatch.setattr("optenrich.biology.fetch.fetch", fetch)
+    arguments = "fetch", "yeast", "--mirror", "somewhere"
+    assert run_json(capsys, *arguments)["files"]["ontology"]["url"] == "somewhere"
+    out = run(capsys, *arguments)[1]
+    assert "2030-01-01" in out
+    assert "--species 'yeast'" in out
+
+
+def test_checking_a_solver_that_breaks_the_contract_exits_with_one(tmp_path):
+    (tmp_path / "mine.py").write_text(SOLVER_FILE.replace("[0])", "[0], problem.score([0]))"))
+    arguments = "solvers", "--solver-file", tmp_path / "mine.py", "--check", "first"
+    command = [sys.executable, "-m", "optenrich", *arguments]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode == 1
+    assert done.stdout.startswith("first breaks the solver contract.")
