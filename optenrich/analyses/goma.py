@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any, Unpack
 from optenrich.analyses.base import SIGNIFICANCE, Analysis, counted, options_dict, records_frame
 from optenrich.analyses.goma_modules import ranked_modules
 from optenrich.analyses.goma_network import goma_problem, list_network
-from optenrich.analyses.inputs import Genes, InputOptions, Sample, prepare
+from optenrich.analyses.inputs import Genes, InputOptions, Sample
+from optenrich.analyses.problems import prepare_without_network
 from optenrich.biology.ontology import Ontology
 from optenrich.formulations.goma import DEFAULT_LAMBDA, TermNetwork
 from optenrich.solvers import Options, find_solver
@@ -163,8 +164,7 @@ def goma(
     """
     options = Options(time_limit, seed, formulation, presolve)
     find_solver(solver, "goma" if size is None else "goma-k")
-    inputs["network"] = False
-    sample = prepare(genes, **inputs)
+    sample = prepare_without_network(genes, inputs)
     graph = list_network(sample, alpha, relation_weights)
     problem = graph.problem(beta, size, lam)
     found = partition(problem, solver, max_modules=max_modules, **vars(options))

@@ -10,6 +10,7 @@ from optenrich.analyses.inputs import Sample
 from optenrich.analyses.terms import gene_names, log_fisher_p, named, overlaps
 from optenrich.biology.genespace import pattern
 from optenrich.biology.statistics import bonferroni, log_hypergeometric_tail
+from optenrich.runtime.arrays import Bools
 from optenrich.solvers.goma.partition import Partition
 
 
@@ -17,7 +18,8 @@ def ranked_modules(sample: Sample, graph: ListNetwork, found: Partition) -> list
     """Return one JSON row for each module, by ascending p-value.
 
     A module counts as one term that holds the genes of all its terms. The list itself decides
-    which terms are in the network, so the adjustment counts every term that could have been.
+    which terms are in the network, so the adjustment counts every term that could have been, and
+    sets aside all but one of the genes that it takes to bring the module's terms in.
     """
     space, steps = sample.space, found.extractions
     owners = np.repeat(np.arange(len(steps)), [len(step.terms) for step in steps])
@@ -26,7 +28,13 @@ def ranked_modules(sample: Sample, graph: ListNetwork, found: Partition) -> list
     sizes, hits = np.diff(genes.indptr), genes @ sample.active.astype(np.int32)
     listed, universe = int(sample.active.sum()), int(space.universe.sum())
     log_p = log_hypergeometric_tail(hits, sizes, listed, universe)
-    log_adjusted = bonferroni(log_p, graph.tests)
+    aside, listed_genes = np.zeros(len(steps), np.int64), space.membership[:, sample.active]
+    for module in np.flatnonzero(bonferroni(log_p, graph.tests) < 0):
+        aside[module] = _witnesses(listed_genes[graph.rows[steps[module].terms]].toarray()) - 1
+    log_rest = log_hypergeometric_tail(
+        hits - aside, sizes - aside, listed - aside, universe - aside
+    )
+    log_adjusted = bonferroni(log_rest, graph.tests)
     term_hits, term_log_p = overlaps(sample)[graph.rows], log_fisher_p(sample, graph.rows)
 
     modules = []
@@ -65,3 +73,11 @@ def ranked_modules(sample: Sample, graph: ListNetwork, found: Partition) -> list
             }
         )
     return modules
+
+
+def _witnesses(holds: Bools) -> int:
+    """Count the genes (columns) that a greedy choice needs to have one in every term (row)."""
+    count = 0
+    while len(holds):
+        holds, count = holds[~holds[:, holds.sum(axis=0).argmax()]], count + 1
+    return count

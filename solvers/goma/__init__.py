@@ -1,29 +1,13 @@
 """The built-in solvers of the GOMA problems. Each loads its numerical code on first use."""
 
-import importlib
-from collections.abc import Callable
-from typing import Any
-
 from optenrich.errors import UnsupportedProblemError
 from optenrich.formulations.problem import Problem
-from optenrich.runtime import clock
 from optenrich.solvers.general import register_general_solvers
-from optenrich.solvers.registry import register
-from optenrich.solvers.run import Run
+from optenrich.solvers.registry import deferred, register
 
 MODELS = ("goma", "goma-k")
 
-
-def _deferred(module: str, name: str) -> Callable[[Any, Run], Any]:
-    def call(problem: Problem, run: Run) -> Any:
-        with clock.paused():
-            function = getattr(importlib.import_module(f"{__name__}.{module}"), name)
-        return function(problem, run)
-
-    return call
-
-
-reduce = _deferred("exact", "reduce")
+reduce = deferred(f"{__name__}.exact", "reduce")
 
 
 def _check_backend(backend: str, problem: Problem) -> None:
@@ -46,23 +30,23 @@ register(
     models=MODELS,
     exact=True,
     description="Reduction, then a branch and bound written for term networks",
-)(_deferred("exact", "exact"))
+)(deferred(f"{__name__}.exact", "exact"))
 register_general_solvers(MODELS, reduce, _check_backend)
 register(
     "wang",
     models=MODELS,
     settings=["iteration"],
     description="The paper's multiplicative iteration; proven optimal where beta >= 2",
-)(_deferred("wang", "wang"))
+)(deferred(f"{__name__}.wang", "wang"))
 register("relaxation", models=MODELS, description="The convex QP bound, and rounding")(
-    _deferred("relaxation", "relaxation")
+    deferred(f"{__name__}.relaxation", "relaxation")
 )
 register("greedy", models=MODELS, description="Growth from the best pair, one term at a time")(
-    _deferred("heuristics", "greedy")
+    deferred(f"{__name__}.heuristics", "greedy")
 )
 register("local-search", models=MODELS, description="Local moves from many starting terms")(
-    _deferred("heuristics", "local_search")
+    deferred(f"{__name__}.heuristics", "local_search")
 )
 register("enumerate", models=MODELS, exact=True, description="Every module of a tiny network")(
-    _deferred("enumeration", "enumerate_modules")
+    deferred(f"{__name__}.enumeration", "enumerate_modules")
 )

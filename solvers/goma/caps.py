@@ -109,8 +109,13 @@ def couple(
 
 
 @kernel
-def dominate(matrix: Floats, half: Floats, lists: Lists, live: Ints, caps: Floats) -> None:
-    """Lower caps so that no excluded neighbour j would improve the module: (Qx)_i >= (Qx)_j."""
+def dominate(
+    matrix: Floats, half: Floats, lists: Lists, excluded: int, live: Ints, caps: Floats
+) -> None:
+    """Lower caps so that no term j left out would improve the module: (Qx)_i >= (Qx)_j.
+
+    The rivals j are `excluded`, unless it is -1, and each term's best neighbours.
+    """
     order, _, length, _ = lists
     count = len(live)
     room, row = np.empty(count), np.empty(count)
@@ -118,8 +123,9 @@ def dominate(matrix: Floats, half: Floats, lists: Lists, live: Ints, caps: Float
         room[a] = caps[live[a]]
     for a in range(count):
         term = live[a]
-        for rival in order[term, : min(length[term], RIVALS)]:
-            if caps[rival] == 0 and room[a] > 0:
+        for place in range(-1, min(length[term], RIVALS)):
+            rival = excluded if place < 0 else order[term, place]
+            if rival >= 0 and caps[rival] == 0 and room[a] > 0:
                 lead = half[term] - half[rival]
                 for b in range(count):
                     row[b] = matrix[term, live[b]] - matrix[rival, live[b]] + lead

@@ -1,5 +1,6 @@
 """Extract the best module, remove it, and repeat."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -85,7 +86,7 @@ def partition(
         progress(f"goma: module {len(extractions) + 1:,}, {len(left):,} terms left")
         rest = problem.restricted(left) if extractions else problem
         to_come = min(len(left) // smallest, (max_modules or len(left)) - len(extractions))
-        limit = max(1e-6, whole.remaining * _time_share(problem, solver, to_come))
+        limit = max(1e-6, _allowance(problem, solver, to_come, whole))
         if search:
             run = Run(replace(options, time_limit=limit), f"goma, module {len(extractions) + 1:,}")
             found = search.extract(run)
@@ -101,11 +102,16 @@ def partition(
     return Partition(tuple(extractions), left, reason, whole.elapsed)
 
 
-def _time_share(problem: Goma | GomaK, solver: str, to_come: int) -> float:
-    """Keep one hard extraction from using up the time of all those after it."""
-    if to_come <= 1 or solver == "wang" or (isinstance(problem, Goma) and problem.beta > 1):
-        return 1.0
-    return min(0.5, 8 / to_come) if isinstance(problem, GomaK) and solver == "exact" else 0.5
+def _allowance(problem: Goma | GomaK, solver: str, to_come: int, whole: Run) -> float:
+    """Return one extraction's seconds, so that a hard one leaves time for those after it."""
+    iterates = solver == "wang" or (isinstance(problem, Goma) and problem.beta > 1)
+    if to_come <= 1 or iterates or math.isinf(whole.remaining):
+        return whole.remaining
+    if solver != "exact":
+        return whole.remaining / 2
+    # The reserve is enough to take the remaining modules without proof.
+    spare = whole.remaining - 0.1 * whole.options.time_limit
+    return spare * (min(0.5, 8 / to_come) if isinstance(problem, GomaK) else 0.5)
 
 
 def _module(problem: Goma | GomaK, result: Result) -> tuple[Ints, Floats]:

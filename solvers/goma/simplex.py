@@ -26,6 +26,15 @@ class _Module(NamedTuple):
     weights: Floats
 
 
+class _Node(NamedTuple):
+    """The modules that hold all of `inside` and lie within `live`."""
+
+    inside: Ints
+    excluded: int  # the term last branched out, or -1
+    live: Ints
+    caps: Floats
+
+
 class _Graph:
     """Edge weights and halved linear terms, with the lists that screening needs."""
 
@@ -144,13 +153,13 @@ class SimplexSearch:
     ) -> tuple[_Module, float, int]:
         """Search the core depth first. Return the best module, a bound on the rest, and nodes."""
         graph = _Graph(self._graph.matrix[core[:, None], core], self._graph.half[core])
-        stack = [(core[:0], graph.remaining, root_caps[core])]
+        stack = [_Node(core[:0], -1, graph.remaining, root_caps[core])]
         nodes, unsettled = 0, -math.inf
         while stack:
             if run.expired():
                 return best, self._ceiling(core, root_caps, best.value), nodes
-            inside, live, caps = stack.pop()
-            live, nodes = _narrow(graph, inside, live, caps, best.value + MARGIN), nodes + 1
+            inside, excluded, _, caps = node = stack.pop()
+            live, nodes = _narrow(graph, node, best.value + MARGIN), nodes + 1
             if not len(live):
                 continue
             rank = caps.copy()
@@ -167,13 +176,14 @@ class SimplexSearch:
             elif concave >= len(inside):
                 term, without = live[len(inside)], caps.copy()
                 without[term] = 0.0
-                stack.append((inside, live[live != term], without))
-                stack.append((live[: len(inside) + 1], live, caps))
+                stack.append(_Node(inside, int(term), live[live != term], without))
+                stack.append(_Node(live[: len(inside) + 1], excluded, live, caps))
         return best, unsettled, nodes
 
 
-def _narrow(graph: _Graph, inside: Ints, live: Ints, caps: Floats, threshold: float) -> Ints:
+def _narrow(graph: _Graph, node: _Node, threshold: float) -> Ints:
     """Apply every rule while the caps shrink. Return the terms left; none if the node is dead."""
+    inside, excluded, live, caps = node
     mass = math.inf
     while True:
         live = graph.tighten(live, caps, threshold)
@@ -184,5 +194,5 @@ def _narrow(graph: _Graph, inside: Ints, live: Ints, caps: Floats, threshold: fl
             return live
         if len(inside):
             couple(graph.matrix, graph.half, inside, live, caps, threshold)
-        dominate(graph.matrix, graph.half, graph.lists, live, caps)
+        dominate(graph.matrix, graph.half, graph.lists, excluded, live, caps)
         live = live[caps[live] > 0]

@@ -1,13 +1,71 @@
 """The Lagrangian bound on a module of k terms.
 
-Split each edge's 2 w_ij between its ends, as B_ij + B_ji. Term i then contributes at most
-r_i = c_i + (the k-1 largest of row i of B), and a module at most the k largest r_i.
+Split each edge's 2 w_ij between its ends, as B_ij + B_ji. Term i then contributes at most its
+rating, c_i + (the k-1 largest of row i of B), and a module at most the k largest ratings.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from optenrich.runtime.arrays import Bools, Floats, Ints
 from optenrich.runtime.jit import kernel
+
+PACE = 1.5  # the first Polyak step, as a multiple of the gap
+PATIENCE = 10  # steps without a better bound before the pace slows
+STEPS = 40
+_WORK = 100_000_000  # about how many entries one descent may visit
+_CHUNK = 100_000  # entries that are partitioned at a time
+
+
+class Bounds(NamedTuple):
+    """Bounds on all modules, on those with and without each term, and the k best-rated terms."""
+
+    overall: float
+    with_term: Floats
+    without_term: Floats
+    leaders: Ints
+
+
+class Split:
+    """B among some terms, with each row's k-1 largest entries."""
+
+    def __init__(self, matrix: Floats, terms: Ints, size: int, *, overwrite: bool = False) -> None:
+        """Start from part of W or of another B, whose memory it takes if `overwrite` is set."""
+        count = len(terms)
+        flat = matrix.reshape(-1)[: count**2] if overwrite else np.empty(count**2)
+        _gather(matrix, terms, flat)
+        self.matrix, self.pace = flat.reshape(count, count), PACE
+        chunks = np.array_split(self.matrix, 1 + count**2 // _CHUNK)
+        picks = np.vstack([part.argpartition(1 - size)[:, 1 - size :].copy() for part in chunks])
+        picked, rows = np.zeros((count, count), bool), np.arange(count)[:, None]
+        picked[rows, picks] = True
+        # A stale row's picks are out of date, and its sum is too high, if anything.
+        self._sums, self._stale = self.matrix[rows, picks].sum(axis=1), np.zeros(count, bool)
+        self._picks, self._picked = picks, picked
+
+    def remove(self, terms: Ints) -> None:
+        """Let no row pick these terms. Their own coefficients c must be -inf from now on."""
+        self.matrix[:, terms] = -np.inf
+        self._stale |= self._picked[:, terms].any(axis=1)
+
+    def descend(self, linear: Floats, target: float) -> Bounds:
+        """Lower the bound towards a target, for a short while."""
+        size = self._picks.shape[1] + 1
+        steps = min(STEPS, max(2, _WORK // (size * (len(linear) + size**2))))
+        state = self.matrix, self._picks, self._picked, self._sums, self._stale
+        *bounds, self.pace = _descend(*state, linear, target, self.pace, steps)
+        return Bounds(*bounds)  # type: ignore[arg-type]
+
+
+@kernel
+def _gather(matrix: Floats, terms: Ints, flat: Floats) -> None:
+    """Copy a block, with -inf on its diagonal. With ascending terms, `flat` may be `matrix`."""
+    for a in range(len(terms)):
+        source, target = matrix[terms[a]], flat[a * len(terms) : (a + 1) * len(terms)]
+        for b in range(len(terms)):
+            target[b] = source[np.uint64(terms[b])]
+        target[a] = -np.inf
 
 
 @kernel
@@ -31,34 +89,35 @@ def _repick(row: Floats, picks: Ints, picked: Bools) -> float:
 
 
 @kernel
-def descend(
-    split: Floats, linear: Floats, picks: Ints, target: float, pace: float, steps: int
+def _descend(
+    split: Floats,
+    picks: Ints,
+    picked: Bools,
+    sums: Floats,
+    stale: Bools,
+    linear: Floats,
+    target: float,
+    pace: float,
+    steps: int,
 ) -> tuple[float, Floats, Floats, Ints, float]:
-    """Lower the bound towards a target with Polyak steps, changing `split` and `picks`.
-
-    `split` is B with -inf on its diagonal, and `picks` holds the k-1 largest columns of each row.
-    Return the best bound, those with each term in and with it out, the best k rows, and the pace.
-    """
+    """Where a leader picks a term that does not pick it back, move the edge to the other end."""
     terms, size = len(linear), picks.shape[1] + 1
-    picked, rating = np.zeros((terms, terms), np.bool_), linear.copy()
+    rating, leading = np.empty(terms), np.zeros(terms, np.bool_)
+    with_term, without_term = np.empty(terms), np.empty(terms)
+    leaders, best_leaders = np.empty(size, np.int64), np.empty(size, np.int64)
     for i in range(terms):
-        for j in picks[i]:
-            picked[i, j] = True
-            rating[i] += split[i, j]
-    stale, leading = np.zeros(terms, np.bool_), np.zeros(terms, np.bool_)
-    leaders, best_leaders = np.arange(size), np.arange(size)
-    leading[:size] = True
-    with_term, without_term = np.full(terms, np.inf), np.full(terms, np.inf)
+        rating[i], with_term[i], without_term[i] = linear[i] + sums[i], np.inf, np.inf
+    for i in range(size):
+        leaders[i], leading[i] = i, True
     best, idle = np.inf, 0
     for _ in range(steps):
-        # A stale rating is too high, if anything, so only those of leaders need refreshing.
         refreshed = True
         while refreshed:
             bound, refreshed = _repick(rating, leaders, leading), False
             for i in leaders:
                 if stale[i]:
-                    rating[i] = linear[i] + _repick(split[i], picks[i], picked[i])
-                    stale[i], refreshed = False, True
+                    sums[i] = _repick(split[i], picks[i], picked[i])
+                    rating[i], stale[i], refreshed = linear[i] + sums[i], False, True
         last, runner_up, disputes = np.inf, -np.inf, 0
         for i in leaders:
             last = min(last, rating[i])
@@ -85,9 +144,7 @@ def descend(
                 if not (leading[j] and picked[j, i]):
                     split[i, j] -= step
                     split[j, i] += step
+                    sums[j] += step
                     rating[j] += step
                     stale[i] = stale[j] = True
     return best, with_term, without_term, best_leaders, pace
-
-
-PATIENCE = 10

@@ -1,0 +1,127 @@
+"""Each reduction rule against enumeration, at thresholds just below the modules it must keep."""
+
+import numpy as np
+import pytest
+from modules import sized_modules, stationary_points
+
+from optenrich.formulations.goma.examples import random_problem
+from optenrich.solvers import Options, Run
+from optenrich.solvers.goma.caps import concave_prefix, couple, dominate, tighten
+from optenrich.solvers.goma.ceilings import ceilings
+from optenrich.solvers.goma.neighbours import empty_lists
+from optenrich.solvers.goma.relaxation import convexifier
+from optenrich.solvers.goma.splitting import Split
+
+TERMS = 9
+EVERY = np.arange(TERMS)
+
+
+@pytest.fixture(scope="module")
+def cases():
+    problems = [random_problem(seed, terms=TERMS) for seed in range(20)]
+    return [(p.network.edge_weights, p.linear / 2, stationary_points(p)[:25]) for p in problems]
+
+
+def tightened(matrix, half, threshold, present=None, lists=None):
+    present = np.ones(TERMS, bool) if present is None else present
+    caps, lists, left = present * 1.0, lists or empty_lists(TERMS, TERMS), np.flatnonzero(present)
+    return tighten(matrix, half, lists, left, present, left, caps, threshold), caps, lists
+
+
+@pytest.mark.parametrize("listed", [2, TERMS])
+def test_row_caps_keep_every_stationary_point_as_terms_are_removed(cases, listed):
+    dropped = 0
+    for matrix, half, points in cases:
+        lists, present = empty_lists(TERMS, listed), np.ones(TERMS, bool)
+        for term in range(4):
+            for value, x in points:
+                if present[x > 0].all():
+                    live, caps, _ = tightened(matrix, half, value - 1e-9, present, lists)
+                    assert (x <= caps + 1e-9).all()
+                    dropped += present.sum() - len(live)
+            present[term] = False
+    assert dropped > 100
+
+
+def test_coupled_caps_keep_every_stationary_point_with_those_members(cases):
+    saved = 0
+    for matrix, half, points in cases:
+        for value, x in points:
+            for members in (1, 2, 4):
+                live, caps, _ = tightened(matrix, half, value - 1e-9)
+                before = caps.sum()
+                couple(matrix, half, np.flatnonzero(x)[:members], live, caps, value - 1e-9)
+                assert (x <= caps + 1e-9).all()
+                saved += before - caps.sum()
+    assert saved > 10
+
+
+def test_dominance_keeps_every_point_that_no_term_would_improve(cases):
+    saved = 0
+    for matrix, half, points in cases:
+        for value, x in points:
+            if (matrix @ x + half + half @ x).max() > value + 1e-13:
+                continue
+            for excluded in np.flatnonzero(x == 0).tolist():
+                _, caps, lists = tightened(matrix, half, value - 1e-9)
+                caps[excluded] = 0
+                before = caps.sum()
+                dominate(matrix, half, lists, excluded, np.flatnonzero(caps), caps)
+                assert (x <= caps + 1e-9).all()
+                saved += before - caps.sum()
+    assert saved > 1
+
+
+def curvature(matrix):
+    centring = np.eye(len(matrix)) - 1 / len(matrix)
+    return np.linalg.eigvalsh(centring @ matrix @ centring)[-1]
+
+
+def test_the_concavity_test_agrees_with_eigenvalues_and_passes_every_optimum(cases):
+    for matrix, _, points in cases:
+        concave = sum(curvature(matrix[:size, :size]) < 1e-12 for size in range(1, TERMS + 1))
+        assert concave_prefix(matrix, EVERY) == concave
+        best = np.flatnonzero(points[0][1])
+        assert concave_prefix(matrix, best) == len(best)
+
+
+@pytest.mark.parametrize("size", [1, 2, 3, 6, TERMS])
+def test_a_ceiling_bounds_every_module_that_holds_its_term(size):
+    for seed in range(20):
+        problem = random_problem(seed, size, TERMS)
+        values, holds = sized_modules(problem)
+        best = np.where(holds, values[:, None], -np.inf).max(axis=0)
+        found = ceilings(problem.network.edge_weights, problem.linear, EVERY, size, Run(Options()))
+        assert (found >= best - 1e-12).all()
+        if size <= 2:
+            np.testing.assert_allclose(found, best, atol=1e-12)
+
+
+@pytest.mark.parametrize("size", [2, 3, 5])
+def test_split_bounds_hold_with_and_without_each_term_as_terms_are_removed(size):
+    closed = 0
+    for seed in range(20):
+        problem = random_problem(seed, size, TERMS)
+        values, holds = sized_modules(problem)
+        split, linear = Split(problem.network.edge_weights, EVERY, size), problem.linear
+        for term in range(3):
+            for target in (0.9 * values.max(), values.max(), values.max()):
+                bounds = split.descend(linear, target)
+                assert bounds.overall >= values.max() - 1e-9
+                for held, limits in ((holds, bounds.with_term), (~holds, bounds.without_term)):
+                    best = np.where(held, values[:, None], -np.inf).max(axis=0)
+                    assert (limits >= best - 1e-9).all()
+            closed += bounds.overall < 1.02 * values.max()
+            split.remove(np.array([term]))
+            linear[term], values = -np.inf, np.where(holds[:, term], -np.inf, values)
+    assert closed > 30
+
+
+@pytest.mark.parametrize(("terms", "factored"), [(20, 5000), (320, 5000), (320, 100)])
+def test_the_convexifier_is_at_least_the_curvature(terms, factored, monkeypatch):
+    monkeypatch.setattr("optenrich.solvers.goma.relaxation._FACTORED_TERMS", factored)
+    for seed in range(4):
+        matrix = random_problem(seed, terms=terms).network.edge_weights
+        assert convexifier(matrix) >= curvature(matrix) - 1e-12
+        if terms <= factored:
+            assert convexifier(matrix) == pytest.approx(curvature(matrix), rel=1e-4)
