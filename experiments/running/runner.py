@@ -119,7 +119,7 @@ def _dask(study: str, scheduler: Any) -> Iterator[_Cores]:
                 lambda data: client.submit(bytes, data),  # unlike scattered data, outlives a worker
                 (distributed.KilledWorker,),
             )
-        except (CancelledError, distributed.comm.CommClosedError, RuntimeError) as error:
+        except (CancelledError, distributed.comm.core.CommClosedError, RuntimeError) as error:
             raise SolverError(
                 f"The Dask cluster was lost ({error!r}). Finished runs are "
                 "kept, and the same command resumes the study."
