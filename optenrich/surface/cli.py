@@ -11,7 +11,7 @@ from typing import NoReturn
 from optenrich import __version__
 from optenrich.analyses.tables import printable
 from optenrich.errors import InputError, OptenrichError
-from optenrich.surface import arguments, commands, study_command
+from optenrich.surface import arguments, benchmark_command, commands, study_command
 from optenrich.surface.console import messages_shown
 
 BAD_INPUT = 2
@@ -41,6 +41,11 @@ _COMMANDS = {
     ),
     "fetch": ("download current GO, annotation and network files", arguments.fetch, commands.fetch),
     "study": ("run an optimality-gap study", study_command.add_arguments, study_command.run),
+    "benchmark": (
+        "measure speed and error rates on this machine",
+        benchmark_command.add_arguments,
+        benchmark_command.run,
+    ),
 }
 
 

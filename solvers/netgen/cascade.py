@@ -112,19 +112,21 @@ class Cascade:
 
     def tighten(self, region: Region) -> None:
         """Work on a region until it is closed, its bound stalls, or time runs out."""
-        for _ in self.batches(region, warm=not region.is_root):
+        for _ in self.batches(region):
             pass
 
-    def batches(self, region: Region, warm: bool = False) -> Iterator[None]:
-        """Do as `tighten` does, with a pause after each batch. `warm` says that there are prices."""
-        steps, previous = 60.0 if warm else 18.0, math.inf
+    def batches(self, region: Region) -> Iterator[None]:
+        """Do as `tighten` does, with a pause after each batch of steps."""
+        steps, previous = 18.0 if region.is_root else 60.0, math.inf
         for turn in itertools.count():
             if not self.is_open(region) or self.run.expired():
                 return
-            cold = not (warm or turn)
+            cold = region.is_root and not turn
             bound, reduced = self._price(region, int(steps), cold)
             terms = region.cover.terms
-            slow = previous - bound < (0.02 if region.is_root else 0.15) * (bound - self.best.target)
+            slow = previous - bound < (0.02 if region.is_root else 0.15) * (
+                bound - self.best.target
+            )
             if self.is_open(region) and (region.is_root or slow or not len(terms)):
                 self.best.round(region.chosen, terms, region.values, reduced[: len(terms)])
             if region.is_root:

@@ -12,8 +12,10 @@ from optenrich.formulations.netgen.cover import FREE, IN, OUT
 from optenrich.solvers.general import Reduction
 from optenrich.solvers.netgen import RULES
 from optenrich.solvers.netgen.cascade import Cascade, Region
+from optenrich.solvers.netgen.local_search import polish
 from optenrich.solvers.run import Proposal, Run
 
+_WORK_BEFORE_POLISH = 7e8  # entries times steps
 _STORED_ENTRIES = 2e7  # about 300 MB; past this, the search goes depth first
 
 
@@ -45,7 +47,7 @@ def exact(problem: NetGen, run: Run) -> Proposal:
     cutoff = settings.get("cutoff", -math.inf) - problem.baseline
     with run.phase("reduce"):
         cascade = Cascade(problem, run, rules=rules, start=settings.get("start", ()), cutoff=cutoff)
-        cascade.tighten(cascade.root)
+        _tighten_root(cascade)
     left = len(cascade.root.cover.terms) if cascade.is_open(cascade.root) else 0
     bound, nodes = branch_and_cut(cascade)
     details = {"kernel_terms": left, "nodes": nodes}
@@ -55,12 +57,22 @@ def exact(problem: NetGen, run: Run) -> Proposal:
 def reduce(problem: NetGen, run: Run) -> Reduction:
     """Run the cascade, and keep the terms that it leaves along with the incumbent's."""
     cascade = Cascade(problem, run)
-    cascade.tighten(root := cascade.root)
+    _tighten_root(cascade)
+    root = cascade.root
     terms = best = cascade.best.selection
     if cascade.is_open(root):
         terms = np.unique(np.concatenate([best, root.chosen, root.cover.terms]))
     incumbent = np.searchsorted(terms, best)
     return Reduction(problem.restricted(terms), terms, incumbent, None, cascade.record(root.bound))
+
+
+def _tighten_root(cascade: Cascade) -> None:
+    """Tighten the root. If that proves long, stop once to look hard for a better incumbent."""
+    polished = False
+    for _ in cascade.batches(cascade.root):
+        if not polished and cascade.work > _WORK_BEFORE_POLISH:
+            polished = True
+            polish(cascade)
 
 
 def branch_and_cut(cascade: Cascade) -> tuple[float, int]:

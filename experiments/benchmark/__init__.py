@@ -1,0 +1,1 @@
+"""The benchmark behind the figures in the docs."""
