@@ -99,7 +99,7 @@ class Goma(ModuleProblem):
 
     def normalise(self, x: Floats) -> Floats:
         """Scale non-negative weights so that they are feasible."""
-        x = x / x.max()
+        x = x / float(x.max())
         return x / float((x**self.beta).sum() ** (1 / self.beta))
 
     @property
@@ -116,7 +116,7 @@ class Goma(ModuleProblem):
 
     def fallback(self) -> tuple[Ints, float]:
         mass, linear = len(self.network) ** (1 - 1 / self.beta), self.linear
-        return linear.argmax(keepdims=True), mass * (self.network.heaviest * mass + linear.max())
+        return linear.argmax(0, keepdims=True), mass * (self.network.heaviest * mass + linear.max())
 
     def restricted(self, terms: Ints) -> Self:
         return replace(self, network=self.network.subset(terms), caps=None)

@@ -16,7 +16,7 @@ def greedy(problem: Goma | GomaK, run: Run) -> Proposal:
     matrix, linear = problem.network.edge_weights, problem.linear
     pair = np.unique(np.divmod(matrix.argmax(), len(matrix)))
     if not matrix[pair[0], pair[-1]] or (isinstance(problem, GomaK) and problem.size == 1):
-        pair = linear.argmax(keepdims=True)
+        pair = linear.argmax(0, keepdims=True)
     if isinstance(problem, GomaK):
         return Proposal(grow(matrix, linear, pair, int(problem.size), 0)[0])
     x = np.zeros(len(matrix))

@@ -86,14 +86,16 @@ def partition(
         progress(f"goma: module {len(extractions) + 1:,}, {len(left):,} terms left")
         rest = problem.restricted(left) if extractions else problem
         to_come = min(len(left) // smallest, (max_modules or len(left)) - len(extractions))
-        limit = max(1e-6, _allowance(problem, solver, to_come, whole))
+        limited = replace(
+            options, time_limit=max(1e-6, _allowance(problem, solver, to_come, whole))
+        )
         if search:
-            run = Run(replace(options, time_limit=limit), f"goma, module {len(extractions) + 1:,}")
+            run = Run(limited, f"goma, module {len(extractions) + 1:,}")
             found = search.extract(run)
             found = replace(found, selection=np.searchsorted(left, np.asarray(found.selection)))
             result = grade(rest, solver, found, run)
         else:
-            result = solve(rest, solver, **vars(options) | {"time_limit": limit})
+            result = solve(rest, solver, **vars(limited))
         members, weights = _module(rest, result)
         extractions.append(Extraction(left[members], weights, result))
         if search:

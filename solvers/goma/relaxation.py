@@ -115,4 +115,5 @@ def _project(point: Floats, upper: Floats, total: int) -> Floats:
     order = np.argsort(-bends, kind="stable")
     rising = np.cumsum(np.where(order < len(point), 1, -1))
     sums = np.r_[0.0, np.cumsum(-np.diff(bends[order]) * rising[:-1])]
-    return np.clip(point - np.interp(total, sums, bends[order]), 0.0, upper)
+    nearest: Floats = np.clip(point - np.interp(total, sums, bends[order]), 0.0, upper)
+    return nearest

@@ -52,6 +52,15 @@ class _Graph:
         value, tangent = ascend(self.matrix, self.half, among, x)
         return _Module(value, among[x > 0], x[x > 0]), tangent
 
+    def summit(self, among: Ints, x: Floats, run: Run) -> tuple[_Module, float]:
+        """Climb a concave face until its bound is met; a large one takes several ascents."""
+        reached = -math.inf
+        while True:
+            found, tangent = self.climb(among, x)
+            if tangent <= found.value + MARGIN or found.value <= reached or run.expired():
+                return found, tangent
+            reached = found.value
+
 
 class SimplexSearch:
     """Finds the best module among the terms that remain, and keeps what holds for later ones."""
@@ -100,7 +109,7 @@ class SimplexSearch:
     def _incumbent(self, run: Run) -> _Module:
         """Lower the level until a local optimum among the screened terms lies above it."""
         graph, known = self._graph, self._known
-        single = graph.remaining[graph.half[graph.remaining].argmax(keepdims=True)]
+        single = graph.remaining[graph.half[graph.remaining].argmax(0, keepdims=True)]
         best = _Module(2 * graph.half[single[0]], single, np.ones(1))
         while known and not graph.present[known[0][2]].all():
             self._visited[heapq.heappop(known)[2]] = False
@@ -167,7 +176,7 @@ class SimplexSearch:
             live = live[np.argsort(-rank[live], kind="stable")]
             concave = concave_prefix(graph.matrix, live)
             if concave == len(live):
-                found, tangent = graph.climb(live, caps[live] / caps[live].sum())
+                found, tangent = graph.summit(live, caps[live] / caps[live].sum(), run)
                 unsettled = max(unsettled, tangent)
                 if found.value > best.value + 1e-12:
                     order = np.argsort(found.terms)

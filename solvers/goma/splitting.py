@@ -52,10 +52,11 @@ class Split:
     def descend(self, linear: Floats, target: float) -> Bounds:
         """Lower the bound towards a target, for a short while."""
         size = self._picks.shape[1] + 1
-        steps = min(STEPS, max(2, _WORK // (size * (len(linear) + size**2))))
+        steps = min(STEPS, max(2, _WORK // (size * (len(linear) + 50 * size))))
         state = self.matrix, self._picks, self._picked, self._sums, self._stale
-        *bounds, self.pace = _descend(*state, linear, target, self.pace, steps)
-        return Bounds(*bounds)  # type: ignore[arg-type]
+        found = _descend(*state, linear, target, self.pace, steps)
+        self.pace = found[4]
+        return Bounds(*found[:4])
 
 
 @kernel
@@ -69,19 +70,30 @@ def _gather(matrix: Floats, terms: Ints, flat: Floats) -> None:
 
 
 @kernel
+def _sift(row: Floats, heap: Ints, place: int | np.int64) -> None:
+    """Sink one column of a heap whose root is the column with the least entry."""
+    column = heap[place]
+    while 2 * place + 1 < len(heap):
+        child = 2 * place + 1
+        if child + 1 < len(heap) and row[heap[child + 1]] < row[heap[child]]:
+            child += 1
+        if row[heap[child]] >= row[column]:
+            break
+        heap[place], place = heap[child], child
+    heap[place] = column
+
+
+@kernel
 def _repick(row: Floats, picks: Ints, picked: Bools) -> float:
     """Make `picks` the largest entries of a row, and return their sum. Quick if few change."""
-    low, least = 0, np.inf
-    for place in range(len(picks)):
-        if row[picks[place]] < least:
-            low, least = place, row[picks[place]]
+    for place in range(len(picks) // 2 - 1, -1, -1):
+        _sift(row, picks, place)
+    least = row[picks[0]]
     for other in range(len(row)):
         if row[other] > least and not picked[other]:
-            picked[picks[low]], picked[other], picks[low] = False, True, other
-            least = np.inf
-            for place in range(len(picks)):
-                if row[picks[place]] < least:
-                    low, least = place, row[picks[place]]
+            picked[picks[0]], picked[other], picks[0] = False, True, other
+            _sift(row, picks, np.int64(0))
+            least = row[picks[0]]
     total = 0.0
     for pick in picks:
         total += row[pick]

@@ -15,7 +15,8 @@ from optenrich.solvers.run import Proposal, Run
 ITERATIONS = ("fast", "plain")
 KKT_TOLERANCE = 1e-6
 MEMBER = 1e-3  # at beta = 1, weights below this share of the largest are still on their way to 0
-VANISHED = 1e-8
+VANISHED = 1e-12  # the fast iteration drops such weights, and checks them again at the end
+REVIVED = 1e-8
 FLOOR = 1e-150  # smaller weights would turn subnormal, which slows the arithmetic
 WORK = 30_000_000  # matrix entries between two looks at the clock
 
@@ -72,15 +73,15 @@ def _iterate(problem: Goma, run: Run, fast: bool, record: bool) -> tuple[Floats,
             if len(active) == len(x):
                 break
             slope = 2 * network.pull(active, x[active]) + linear
-            wanted = (x == 0) & (slope > (1 + KKT_TOLERANCE) * (x @ slope))
+            wanted = (x == 0) & (slope > (1 + KKT_TOLERANCE) * REVIVED ** (beta - 1) * (x @ slope))
             if not wanted.any():
                 break
-            x[wanted] = VANISHED
+            x[wanted] = REVIVED
             x = problem.normalise(x)
             active = np.flatnonzero(x)
             matrix, places = _packed(problem, active)
-        elif fast and beta == 1 and np.mean(x[active] > VANISHED**1.5) < 0.6:
-            x[x <= VANISHED**1.5] = 0.0
+        elif fast and beta < 2 and np.mean(x[active] > VANISHED) < 0.6:
+            x[x <= VANISHED] = 0.0
             active = np.flatnonzero(x)
             matrix, places = _packed(problem, active)
     return x, bound, steps

@@ -174,3 +174,11 @@ def test_a_solver_that_cannot_take_a_problem_names_one_that_can(solver, beta, te
     with pytest.raises(UnsupportedProblemError, match=f"'{instead}'"):
         solve(problem, solver)
     assert solve(problem, instead).status == "optimal"
+
+
+def test_a_module_of_hundreds_of_sibling_terms_is_proven():
+    shares = np.random.default_rng(0).random(800) / 100
+    network = TermNetwork(map(str, range(800)), 0.4 * (1 - np.eye(800)), shares)
+    result = solve(Goma(network))
+    assert result.status == "optimal"
+    assert len(result.terms) == 800
