@@ -53,7 +53,8 @@ def frontier_rows(hprd: Path | None, peer_limit: float) -> list[Row]:
 
 
 def _timing(seconds: Sequence[float], proven: int) -> str:
-    return f"{proven}/{len(seconds)} proven; median {median(seconds):.2g} s, worst {max(seconds):.2g} s"
+    spread = f"median {median(seconds):.2g} s, worst {max(seconds):.2g} s"
+    return f"{proven}/{len(seconds)} proven; {spread}"
 
 
 def _summaries(solved: dict[str, list[Result]]) -> Row:

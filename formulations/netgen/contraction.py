@@ -3,7 +3,7 @@
 import numpy as np
 
 from optenrich.formulations.netgen.cover import FREE, IN, NO_CENTRE, OUT, Cover, Iterate
-from optenrich.runtime.arrays import Floats, Indices, Ints
+from optenrich.runtime.arrays import Floats, Index, Indices, Ints
 from optenrich.runtime.jit import kernel
 
 _IDLE_SLACK = 0.2  # an unpriced cut with this much slack is dropped
@@ -12,11 +12,14 @@ _IDLE_SLACK = 0.2  # an unpriced cut with this much slack is dropped
 def contract(cover: Cover, iterate: Iterate, state: Ints) -> tuple[Cover, Iterate]:
     """Fix each term whose state is IN or OUT, and merge the nodes that are then equal."""
     terms = cover.terms[state == FREE]
-    image, row_start, row_tail = _merge_nodes(cover, state)
-    nodes = len(terms) + len(row_start) - 1
-    constant, profit, point, *pairs = _map_pairs(cover, iterate, image, nodes)
-    *rows, row_price = _map_rows(cover, iterate, image, nodes, row_start, row_tail)
-    return Cover(terms, constant, profit, *pairs[:3], *rows), Iterate(point, pairs[3], row_price)
+    image, start, tails = _merge_nodes(cover, state)
+    nodes = len(terms) + len(start) - 1
+    constant, profit, point, pair_start, other, caps, pair_price = _map_pairs(
+        cover, iterate, image, nodes
+    )
+    start, tails, heads, centres, row_price = _map_rows(cover, iterate, image, nodes, start, tails)
+    smaller = Cover(terms, constant, profit, pair_start, other, caps, start, tails, heads, centres)
+    return smaller, Iterate(point, pair_price, row_price)
 
 
 @kernel
@@ -170,7 +173,7 @@ def _map_rows(
 
 
 @kernel
-def _same(start: Indices, tails: Indices, row: int, length: int, seen: Ints, mark: int) -> bool:
+def _same(start: Indices, tails: Indices, row: int, length: Index, seen: Ints, mark: int) -> bool:
     """Tell whether a row's tails are exactly the `length` nodes that carry the mark."""
     if start[row + 1] - start[row] != length:
         return False

@@ -10,9 +10,10 @@ have no centre, which counts as 0. A pair with an infinite cap says that a impli
 are edges of the network. Variables that must be equal are one node.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from optenrich.formulations.netgen.arrays import Arrays
 from optenrich.runtime.arrays import Bools, Floats, Indices, Ints
@@ -107,7 +108,7 @@ def cover_of(data: Arrays, terms: Ints, stars: bool) -> tuple[Cover, Iterate]:
     )
 
 
-def _joined(*parts: Ints | Indices) -> Indices:
+def _joined(*parts: NDArray[np.integer[Any]]) -> Indices:
     return np.concatenate(parts, dtype=np.uint32, casting="unsafe")
 
 

@@ -8,7 +8,7 @@ terms. The mixtures between them close most of the remaining gap on long gene li
 import numpy as np
 
 from optenrich.formulations.netgen.cover import NO_CENTRE, Cover, Iterate
-from optenrich.runtime.arrays import Floats, Indices, Ints
+from optenrich.runtime.arrays import Floats, Index, Indices, Ints
 from optenrich.runtime.jit import kernel
 
 _TRACE = 0.005  # values below this count as zero
@@ -43,11 +43,11 @@ def add_cuts(
 
 
 @kernel
-def _terms_under(cover: Cover, node: int, seen: Ints, mark: int, found: Ints) -> int:
+def _terms_under(cover: Cover, node: Index, seen: Ints, mark: int, found: Ints) -> int:
     """Mark the terms under a node. List those not marked before, and return their number."""
     terms, count = len(cover.terms), 0
     if node < terms:
-        found[0], count, seen[node] = node, seen[node] != mark, mark
+        found[0], count, seen[node] = node, int(seen[node] != mark), mark
         return count
     for entry in range(cover.row_start[node - terms], cover.row_start[node - terms + 1]):
         row = cover.row_tail[entry] - terms

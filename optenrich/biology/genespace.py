@@ -103,7 +103,8 @@ class GeneSpace:
     @cached_property
     def sizes(self) -> Ints:
         """The number of genes in each term."""
-        return np.diff(self.membership.indptr)
+        sizes: Ints = np.diff(self.membership.indptr)
+        return sizes
 
     @cached_property
     def representative(self) -> Ints:

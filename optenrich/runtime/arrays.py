@@ -10,6 +10,7 @@ Bools: TypeAlias = NDArray[np.bool_]
 Ints: TypeAlias = NDArray[np.signedinteger[Any]]
 Indices: TypeAlias = NDArray[np.uint32]  # unsigned, so that kernels need not check for negatives
 Floats: TypeAlias = NDArray[np.float64]
+Index: TypeAlias = int | np.int64
 Sparse: TypeAlias = Any  # a scipy.sparse.csr_array
 
 

@@ -46,7 +46,7 @@ def solve_model(backend: str, model: LinearModel, run: Run, start: Floats | None
                 latest = replace(latest, bound=min(latest.bound, message.bound))
                 if message.values is not None:
                     latest = replace(latest, values=message.values)
-                    run.record(model.offset + model.objective @ message.values)
+                    run.record(model.offset + float(model.objective @ message.values))
                 run.record(bound=message.bound)
 
         job = Job(model, start, time.monotonic() + run.remaining, run.options.seed)

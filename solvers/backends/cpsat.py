@@ -23,7 +23,8 @@ def solve(backend: str, job: Job, emit: Emit) -> Answer:
         raise UnsupportedProblemError(
             "cpsat takes no continuous variables, and this model needs them. Use highs or cbc."
         )
-    scale = min(_FINEST_SCALE, _LARGEST_TOTAL / max(1.0, np.abs(linear.objective) @ linear.upper))
+    total = float(np.abs(linear.objective) @ linear.upper)
+    scale = min(_FINEST_SCALE, _LARGEST_TOTAL / max(1.0, total))
     profits = np.ceil(linear.objective * scale).astype(np.int64)
     model = _model(linear, profits, job.start)
     emit(BUILT)

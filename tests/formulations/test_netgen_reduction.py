@@ -23,6 +23,9 @@ def cases():
     sets = {"A": "abcd", "B": "n", **{f"filler {gene}": gene for gene in "vwxyz"}}
     edges, setting = ["an", "bn", "cn"], {"p1": 0.5, "p2": 0.5, "q": 1e-4, "alpha": 1}
     problems.append(NetGen.from_sets(sets, "d", edges, **setting))
+    # A and B pay only together, by sharing the cost of the hub h.
+    sets, edges = sets | {"A": "ah", "B": "bh"}, [("h", str(number)) for number in range(15)]
+    problems.append(NetGen.from_sets(sets, "ab", edges, **setting))
     return [(p, {s: v - p.baseline for s, v in all_scores(p).items()}) for p in problems]
 
 
