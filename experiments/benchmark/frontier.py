@@ -18,6 +18,7 @@ from optenrich.experiments.benchmark.netgen import (
 )
 from optenrich.formulations.netgen import NetGen
 from optenrich.solvers import Result, solve
+from optenrich.solvers.run import DEFAULT_TIME_LIMIT
 
 _LONG_LISTS = {300: "proven in 5 s", 500: "proven in 60 s", 1000: "gap under 1% at 60 s"}
 
@@ -28,6 +29,7 @@ def frontier_rows(hprd: Path | None, peer_limit: float) -> list[Row]:
     The ratio sets HiGHS on the unreduced model against `exact`, on the first held-out list.
     """
     groups, rows = list_groups(), []
+    same_limit = min(peer_limit, DEFAULT_TIME_LIMIT)
     for label, network in ({"STRING": None} | ({"HPRD": hprd} if hprd else {})).items():
         solved = {group: paper_results(names, network) for group, names in groups.items()}
         work = f"Top 100, the paper's 8 settings, {label}"
@@ -40,7 +42,7 @@ def frontier_rows(hprd: Path | None, peer_limit: float) -> list[Row]:
             for group, names in groups.items()
         }
         row = {"work": f"Top {top:,} at (0.5, 0.05, 0.001), STRING", "target": target}
-        rows.append(row | _summaries(solved) | _ratio(solved["held out"][0], peer_limit))
+        rows.append(row | _summaries(solved) | _ratio(solved["held out"][0], same_limit))
     rows.append(
         {"work": "The default on 500 genes, whole command", "target": "proven in 20 s"}
         | {group: _default_command(names) for group, names in groups.items()}

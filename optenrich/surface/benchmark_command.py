@@ -20,9 +20,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--peer-limit",
         type=float,
-        default=60,
+        default=180,
         metavar="S",
-        help="seconds for each general solver on an unreduced NetGen model (default: 60)",
+        help="seconds for each general solver on an unreduced NetGen model (default: 180)",
     )
     add("--json", action="store_true", help="print one JSON object")
 
