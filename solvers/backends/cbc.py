@@ -38,6 +38,8 @@ def solve(backend: str, job: Job, emit: Emit) -> Answer:
             warmStart=job.start is not None,
             timeLimit=job.remaining,
             timeMode="elapsed",
+            gapRel=0,
+            gapAbs=1e-8,
             options=[*_OPTIONS, f"randomCbcSeed {job.seed + 1}"],
         )
         try:
@@ -50,7 +52,7 @@ def solve(backend: str, job: Job, emit: Emit) -> Answer:
     print(log, flush=True)  # noqa: T201 (a worker's output is the run's log)
 
     values = np.array([column.varValue or 0.0 for column in columns])
-    finished = re.search(r"^Result - Optimal solution found\s*$", log, re.MULTILINE) is not None
+    finished = "Result - Optimal solution found" in log  # within the gaps set here
     if (
         not finished
         and not re.search(r"Stopped on time|[Tt]ime limit", log)
@@ -63,13 +65,14 @@ def solve(backend: str, job: Job, emit: Emit) -> Answer:
         bound = -float(best)
     else:
         bound = -float(least) + _last_digit(least) if least else math.inf
-    version = re.search(r"(?:Version:|CBC)\s+v?(\S*\d\S*)", log)
+    version = re.search(r"Version: (.*\S)\s+Build Date: (.*\S)", log)
+    build = f" {version[1]} of {version[2]}" if version else ""
     return Answer(
         values=values if best else None,  # without an incumbent they are an LP's fractions
         bound=job.model.offset + bound,
         reason=None if finished else "time limit",
         details={
-            "backend": f"CBC {version[1] if version else ''}, PuLP {pulp.__version__}",
+            "backend": f"CBC{build}, PuLP {pulp.__version__}",
             "binary": Path(command.path).name,
             "nodes": int(_logged(r"^Enumerated nodes:\s+", log) or 0),
         },

@@ -80,7 +80,7 @@ def test_cbc_reads_an_exported_model_and_finds_the_optimum(tmp_path, problem, su
     path = tmp_path / f"model{suffix}"
     write_model(problem.linearise().model, path, ["a name\nEnd", "\N{GREEK SMALL LETTER ALPHA}"])
     binary = getattr(getattr(pulp, "PULP_CBC_CMD", None), "pulp_cbc_path", None)
-    log = subprocess.check_output([binary or pulp.COIN_CMD().path, path, "solve"], text=True)
+    log = subprocess.check_output([binary or pulp.COIN_CMD().path, path, "-solve"], text=True)
     value = float(re.search(r"Objective value:\s+(\S+)", log)[1])
     assert sign * value == pytest.approx(solve(problem, "enumerate").objective, abs=1e-5)
 
