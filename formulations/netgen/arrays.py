@@ -31,7 +31,7 @@ def arrays_of(problem: NetGen) -> Arrays:
         space.membership.indices.view(np.uint32),
         space.adjacency.indptr.view(np.uint32),
         space.adjacency.indices.view(np.uint32),
-        problem.active,
+        problem.active.copy(),
         problem.term_costs(),
         problem.reach_rewards(),
         w.a1 - w.a2,

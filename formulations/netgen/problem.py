@@ -11,7 +11,7 @@ from optenrich.biology.genespace import GeneSpace
 from optenrich.errors import InputError
 from optenrich.formulations.netgen.likelihood import Parameters
 from optenrich.formulations.problem import Linearisation, Problem, Selection
-from optenrich.runtime.arrays import Bools, Floats, Ints, content_hash
+from optenrich.runtime.arrays import Bools, Floats, Ints, content_hash, frozen
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +44,7 @@ class NetGen(Problem):
                 "active must mark annotated genes of the space; use space.mask(genes)."
             )
         self.positions([*self.required, *self.forbidden])
-        object.__setattr__(self, "active", active)
+        object.__setattr__(self, "active", frozen(active))
         if self.setting.p2 is None:
             object.__setattr__(self, "space", self.space.without_network())
 
@@ -95,7 +95,7 @@ class NetGen(Problem):
         """Marks the required terms."""
         marks = np.zeros(len(self.terms), bool)
         marks[list(self.required)] = True
-        return marks
+        return frozen(marks)
 
     def term_costs(self) -> Floats:
         """Return what each term costs whatever else is selected: alpha + c1 (inactive genes)."""

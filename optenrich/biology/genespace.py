@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from optenrich.runtime.arrays import Bools, Ints, Sparse, content_hash
+from optenrich.runtime.arrays import Bools, Ints, Sparse, content_hash, frozen
 
 
 def pattern(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Sparse:
@@ -60,6 +60,7 @@ class GeneSpace:
     def __post_init__(self) -> None:
         object.__setattr__(self, "membership", _canonical(self.membership))
         object.__setattr__(self, "adjacency", _canonical(self.adjacency))
+        object.__setattr__(self, "universe", frozen(self.universe))
 
     def __repr__(self) -> str:
         return (
@@ -104,7 +105,7 @@ class GeneSpace:
     def sizes(self) -> Ints:
         """The number of genes in each term."""
         sizes: Ints = np.diff(self.membership.indptr)
-        return sizes
+        return frozen(sizes)
 
     @cached_property
     def representative(self) -> Ints:
@@ -136,7 +137,7 @@ class GeneSpace:
         """Return the columns of one term's genes."""
         indptr = self.membership.indptr
         genes: Ints = self.membership.indices[indptr[term] : indptr[term + 1]]
-        return genes
+        return frozen(genes)
 
     def equivalents(self, term: int) -> Ints:
         """Return every term that holds exactly this term's genes, itself included."""

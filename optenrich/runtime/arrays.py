@@ -1,7 +1,7 @@
 """Names for the array types in signatures, and a content hash of arrays."""
 
 import hashlib
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,14 @@ Indices: TypeAlias = NDArray[np.uint32]  # unsigned, so that kernels need not ch
 Floats: TypeAlias = NDArray[np.float64]
 Index: TypeAlias = int | np.int64
 Sparse: TypeAlias = Any  # a scipy.sparse.csr_array
+Array = TypeVar("Array", bound=NDArray[Any])
+
+
+def frozen(array: Array) -> Array:
+    """Return a view that refuses writes, so that a solver cannot change its problem by accident."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
 
 
 def content_hash(*parts: str | NDArray[Any]) -> str:

@@ -57,6 +57,12 @@ def test_an_impossible_answer_is_an_error(outside, answer):
         solve(PROBLEM, "mine")
 
 
+def test_a_solver_cannot_tick_genes_off_the_problems_own_list(outside):
+    outside(lambda problem, run: problem.active.fill(False))
+    with pytest.raises(ValueError, match="read-only"):
+        solve(PROBLEM, "mine")
+
+
 def test_the_checks_catch_a_false_proof(outside):
     outside(lambda problem, run: Proposal([], bound=problem.baseline), exact=True)
     assert any("below the optimum" in failure for failure in check_solver("mine"))
