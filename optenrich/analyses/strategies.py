@@ -20,6 +20,7 @@ from optenrich.solvers import Options, Result
 from optenrich.solvers.run import TOLERANCE
 
 P1_GRID = (0.8, 0.5, 0.3, 0.1)  # easiest to solve first
+NEIGHBOUR_SHARE = 0.04  # of a core gene's excess chance, at most, passes to its neighbours
 # The share of random lists on which one term may pay for itself. It is below 0.05 to leave room
 # for sampling error, and for terms that pay together though neither pays alone.
 LEVEL = 0.03
@@ -64,9 +65,10 @@ def fitted_settings(model: str, listed: int, universe: int) -> list[Parameters]:
         )
     q = listed / universe
     least = min(2 * q, (1 + q) / 2)  # a p1 near q would describe no enrichment
-    grid = list(dict.fromkeys(max(p1, least) for p1 in P1_GRID))
-    p2 = None if model == "gengo" else (q + least) / 2
-    return [Parameters(p1, p2, q, 0.0) for p1 in grid]
+    grid = dict.fromkeys(max(p1, least) for p1 in P1_GRID)
+    if model == "gengo":
+        return [Parameters(p1, None, q, 0.0) for p1 in grid]
+    return [Parameters(p1, q + min(q / 2, NEIGHBOUR_SHARE * (p1 - q)), q, 0.0) for p1 in grid]
 
 
 def log_combination_p(result: Result) -> float:

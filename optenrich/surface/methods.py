@@ -1,6 +1,7 @@
 """The report's methods paragraph, and its table of data sources."""
 
 from optenrich.analyses.base import MODEL_TITLES, counted, parameters_text
+from optenrich.analyses.strategies import NEIGHBOUR_SHARE
 from optenrich.surface.sections import Json, Row, Table, uses_network
 
 _PAPERS = {"netgen": "Sun et al. 2017", "gengo": "Lu et al. 2008", "goma": "Huang et al. 2013"}
@@ -65,7 +66,8 @@ def _selection(data: Json) -> list[str]:
             f"{p1:.3g}" for p1 in sorted(s["parameters"]["p1"] for s in data["settings"])
         )
         choice = (
-            "The rate q was the list's share of the background, and p2 was fixed just above it; "
+            "The rate q was the list's share of the background, and p2 exceeded it by the "
+            f"lesser of q / 2 and {NEIGHBOUR_SHARE} (p1 - q); "
             "the penalty alpha was set so that a single term pays for itself on at most "
             f"{calibration['level']:.0%} of random lists; "
             f"and p1 was chosen from {p1_values} by likelihood."

@@ -205,6 +205,12 @@ def test_the_fitted_probabilities_are_in_order_for_lists_of_any_length(listed):
     assert netgen(GENES[:listed], **inputs()).status == "optimal"
 
 
+def test_a_neighbours_excess_chance_follows_a_core_genes_up_to_half_of_q():
+    short, long = (fitted_settings("netgen", listed, 10_000) for listed in (50, 400))
+    assert [setting.p2 for setting in short] == pytest.approx([0.0075] * 4)
+    assert [setting.p2 for setting in long] == pytest.approx([0.06, 0.0584, 0.0504, 0.0424])
+
+
 def test_a_list_of_every_gene_is_refused():
     with pytest.raises(InputError, match="nothing can be enriched"):
         netgen(GENES, **inputs())
