@@ -6,11 +6,14 @@ import tempfile
 from pathlib import Path
 from typing import Any, Unpack
 
+import numpy as np
+
 from optenrich.analyses.inputs import Genes, Sample
 from optenrich.analyses.problems import ProblemOptions, build_problems
 from optenrich.errors import InputError
 from optenrich.formulations.export import write_model
 from optenrich.formulations.goma import ModuleProblem
+from optenrich.formulations.netgen import NetGen
 from optenrich.formulations.problem import Problem
 from optenrich.solvers import Options, Run
 from optenrich.solvers.run import DEFAULT_TIME_LIMIT
@@ -69,6 +72,10 @@ def _reduced(problem: Problem, model: str, options: Options) -> Problem:
         f"optenrich.solvers.{'goma' if model == 'goma' else 'netgen'}"
     )
     kernel: Problem = solvers.reduce(problem, Run(options, f"{model}, reducing")).kernel
+    if isinstance(problem, NetGen) and not kernel.terms:
+        # Nothing pays, and readers refuse a model with no rows: keep the smallest term with genes.
+        sizes = problem.space.sizes
+        return problem.restricted(np.argmin(np.where(sizes, sizes, np.inf), keepdims=True))
     return kernel
 
 

@@ -1,4 +1,5 @@
 import json
+import math
 import os
 import subprocess
 import sys
@@ -129,6 +130,19 @@ def test_an_exported_model_has_the_same_optimum(capsys, study, tmp_path, options
     expected = run_json(capsys, "netgen", *study, "--alpha", "3")["objective"]
     assert -solver.objective_value == pytest.approx(expected)
     assert (written["terms"] == 32) is bool(options)
+
+
+def test_a_model_in_which_nothing_pays_still_has_a_term_and_a_row(tmp_path):
+    path, options = (
+        tmp_path / "model.mps",
+        {"annotations": {"none": [], "a": ["x"], "b": ["y"]}, "alpha": 50},
+    )
+    written = optenrich.export("gengo", ["x"], path, **options)
+    model, solver = model_builder.Model(), model_builder.Solver("scip")
+    model.import_from_mps_file(str(path))
+    solver.solve(model)
+    assert (written["terms"], written["rows"] > 0) == (1, True)
+    assert -solver.objective_value == pytest.approx(math.log(0.001) + math.log(0.999))
 
 
 def test_the_term_network_exports_as_graphml(capsys, tmp_path):
