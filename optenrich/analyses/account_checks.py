@@ -9,7 +9,8 @@ from optenrich.analyses.account import DATE_NOTE, Entry
 from optenrich.biology import embedded
 from optenrich.biology.dataset import Dataset
 from optenrich.biology.genespace import GeneSpace
-from optenrich.biology.species import HUMAN, signs_of_another_species
+from optenrich.biology.species import HUMAN
+from optenrich.biology.species_signs import SpeciesSigns
 from optenrich.errors import InputError
 from optenrich.runtime.arrays import Bools
 from optenrich.runtime.progress import notice
@@ -19,11 +20,8 @@ def _examples(names: Iterable[str]) -> str:
     return ", ".join(name[:40] for name in list(names)[:4])
 
 
-def check_matched(label: str, entries: list[Entry], dataset: Dataset, share: float | None) -> None:
-    """Refuse names that match nothing, or that match human genes only by accident.
-
-    `share` of the names must be known as human. With None, the user has vouched for them.
-    """
+def check_matched(label: str, entries: list[Entry], dataset: Dataset) -> None:
+    """Refuse names that match nothing."""
     names, space = [entry.input for entry in entries], dataset.space
     if not names:
         raise InputError(f"{label} is empty. Give one gene on each line.")
@@ -36,14 +34,28 @@ def check_matched(label: str, entries: list[Entry], dataset: Dataset, share: flo
             f"{notes.most_common(1)[0][0]}. Letter case is ignored. Check the species and the kind "
             "of identifier (--species, --annotations), and the column (--column)."
         )
-    if dataset.taxon == HUMAN and share is not None:
-        foreign = sum(entry.gene != entry.input for entry in entries) > len(entries) / 4
-        if foreign and (signs := signs_of_another_species(names, embedded.identifiers(), share)):
-            raise InputError(
-                f"{label} seems not to be human ({signs}), but the annotation is, with "
-                f"{_examples(annotated)}. Give --species or --annotations for its organism or, "
-                "to match it to human genes by name, --species human."
-            )
+
+
+def check_human(label: str, entries: list[Entry], dataset: Dataset, background: bool) -> None:
+    """Refuse another species' names, which would match human genes by accident.
+
+    A background may match poorly, as it often holds every probe or locus that was measured.
+    """
+    if dataset.taxon != HUMAN or 30 * sum(e.gene != e.input for e in entries) <= len(entries):
+        return
+    signs = SpeciesSigns([entry.input for entry in entries], embedded.identifiers())
+    sign = signs.naming() or (None if background else signs.poor_match())
+    sources = (dataset.provenance[part] or {} for part in ("annotations", "network"))
+    if any(record.get("source") == "embedded" for record in sources):
+        sign = signs.letter_case() or sign
+    elif not sign and (case := signs.letter_case()):
+        notice(f"{label} is matched by name to annotation that seems human ({case}).")
+    if sign:
+        raise InputError(
+            f"{label} seems not to be human ({sign}), but the annotation is. Give --species or "
+            "--annotations for its organism or, to match it to human genes by name, "
+            "--species human."
+        )
 
 
 def check_against_background(active: Bools, space: GeneSpace, account: list[Entry]) -> None:

@@ -10,7 +10,12 @@ from typing import Any, Literal, TypeAlias, TypedDict, Unpack
 import numpy as np
 
 from optenrich.analyses.account import STATUSES, Entry, first_genes, identify
-from optenrich.analyses.account_checks import check_against_background, check_matched, report_losses
+from optenrich.analyses.account_checks import (
+    check_against_background,
+    check_human,
+    check_matched,
+    report_losses,
+)
 from optenrich.biology import embedded
 from optenrich.biology.dataset import Dataset, load_dataset
 from optenrich.biology.genespace import GeneSpace
@@ -144,7 +149,9 @@ def _background(
         table, record = _table(source, "background", dataset)
         names = all_genes(table, dataset.identifiers, given.get("column"))
         entries = list(identify(names, dataset))
-        check_matched(table.label, entries, dataset, None if "species" in given else 0)
+        check_matched(table.label, entries, dataset)
+        if "species" not in given:
+            check_human(table.label, entries, dataset, background=True)
     elif listed.measured is not None:
         entries, record = list(identify(listed.measured, dataset)), record | {"measured": True}
     else:
@@ -194,7 +201,9 @@ def prepare(genes: "Genes | Sample", **options: Unpack[InputOptions]) -> Sample:
     selection = Selection(**{option.name: given.get(option.name) for option in fields(Selection)})
     listed = select_genes(table, dataset.identifiers, selection)
     account = first_genes(identify(listed.names, dataset), top)
-    check_matched(table.label, account, dataset, None if "species" in given else 0.5)
+    check_matched(table.label, account, dataset)
+    if "species" not in given:
+        check_human(table.label, account, dataset, background=False)
 
     measured, background = _background(given, listed, record, dataset)
     space, names = dataset.space, dataset.names

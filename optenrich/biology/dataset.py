@@ -24,13 +24,8 @@ from optenrich.biology.sources import (
     load_ontology,
     summarise,
 )
-from optenrich.biology.species import (
-    HUMAN,
-    are_human,
-    main_taxon,
-    signs_of_another_species,
-    taxon_of,
-)
+from optenrich.biology.species import HUMAN, main_taxon, taxon_of
+from optenrich.biology.species_signs import SpeciesSigns, are_human
 from optenrich.errors import InputError
 from optenrich.runtime.progress import notice
 
@@ -148,7 +143,7 @@ def _build(
             )
     summarise(label, annotation.counts)
 
-    network, network_record = load_network(network_source, taxon, min_score)
+    network, network_record = load_network(network_source, taxon, min_score, annotation.genes)
     if network is None:
         space = join(annotation, (), np.empty((0, 2), np.int32))
     else:
@@ -174,9 +169,10 @@ def _build(
 
 
 def _check_human(network: Network, label: str) -> None:
-    if signs := signs_of_another_species(network.nodes, embedded.identifiers(), share=0):
+    signs = SpeciesSigns(network.nodes, embedded.identifiers())
+    if sign := signs.letter_case() or signs.naming():
         raise InputError(
-            f"{label} seems not to be human ({signs}), but the annotation is. Give --annotations "
+            f"{label} seems not to be human ({sign}), but the annotation is. Give --annotations "
             "of its species or, to match it to human genes by name, --species human."
         )
 

@@ -14,10 +14,7 @@ from optenrich.biology.readers.annotations import GO_ID, from_mapping, read_anno
 from optenrich.biology.readers.files import FilePath, checksum
 from optenrich.biology.readers.networks import from_python, read_network
 from optenrich.biology.readers.obo import read_ontology
-from optenrich.biology.species import (
-    HUMAN,
-    check_same_species,
-)
+from optenrich.biology.species import HUMAN, check_same_species
 from optenrich.errors import InputError
 from optenrich.runtime.progress import notice, progress
 
@@ -93,11 +90,11 @@ def load_ontology(
 
 
 def load_network(
-    source: NetworkSource | None, taxon: int | None, min_score: float | None
+    source: NetworkSource | None, taxon: int | None, min_score: float | None, genes: Iterable[str]
 ) -> tuple[Network | None, Record]:
     if path := as_path(source):
         progress(f"Reading {path.name}")
-        network = read_network(path, taxon, min_score)
+        network = read_network(path, taxon, min_score, frozenset(genes))
         summarise(path.name, network.counts)
         return network, describe(path) | {"min_score": min_score}
     if source is False:

@@ -1,5 +1,6 @@
 import csv
 import datetime
+import json
 import logging
 
 import numpy as np
@@ -52,6 +53,11 @@ LISTS = {
     ),
     "quotes": lines('"TP53"', "'MDM2'", "\u201cEGFR\u201d", '"HLA-A"'),
     "lower case": lines(*GENES).lower(),
+    "from python": str(GENES),
+    "from json": json.dumps(GENES),
+    "from r": 'c("TP53", "MDM2", "EGFR", "HLA-A")',
+    "bullets": lines(*(f"\u2022{gene}" for gene in GENES)),
+    "sentence": ", ".join(GENES) + ".",
     "commas": ", ".join(GENES),
     "semicolons": ";".join(GENES) + ";",
     "spaces": " ".join(GENES),
@@ -199,15 +205,74 @@ def test_a_numeric_background_is_not_ignored():
         (GENES, {"direction": "up"}, "fold changes"),
         (GENES, {"backgrund": GENES}, "Unknown option 'backgrund'"),
         (["Cxcl10", "Stat1", "Irf7"], {}, "mouse and rat.*--species"),
-        (["GAL1", "GAL7", "GAL10", "GAL2", "GAL80", "PGM2", "GAL3"], {}, "only aliases"),
+        (["GAL1", "GAL7", "GAL10", "GAL2", "GAL80", "PGM2", "GAL3"], {}, "named as in yeast"),
         ("TP53 " * 100, {}, "does not exist"),
-        (["TP53", *(f"YAL{n:03}C" for n in range(30))], {}, "97% are not human"),
+        (["TP53", *(f"YAL{n:03}C" for n in range(30))], {}, "YAL000C.*other species"),
+        (["TP53", *(f"probe{n}" for n in range(30))], {}, "97% are not human"),
         (pd.DataFrame({"up": GENES[:2], "down": GENES[2:]}), {}, "up and down.*--column"),
     ],
 )
 def test_what_cannot_be_analysed_is_refused_with_its_cause(genes, options, message):
     with pytest.raises(InputError, match=message):
         prepare(genes, **options)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "ADH1 PDC1 ENO2",
+        "GAL1 GAL7 GAL10",
+        "CDC20 CDC28 CLB2 CDC6 SIC1",
+        "cdc2 cdc13 wee1 rum1",
+        "daf-2 daf-16 age-1 TP53",
+        "sox2 pax6a shha gata3",
+        "STAT1 IRF7 H2-K1 GM4951 CXCL10",
+        "Stat1 Irf7 Oas1a Ifi44l",
+        "Tp53 Znf408 RT1-Bb Oas1b Stat1",
+        "Stat1 Irf7 Actb AC149090.1",
+    ],
+)
+def test_a_short_list_of_another_species_does_not_get_human_data(names):
+    with pytest.raises(InputError, match="seems not to be human"):
+        prepare(names.split())
+
+
+@pytest.mark.parametrize(
+    ("names", "genes"),
+    [
+        ("CDK1 CDK2 CDK4 CDK6 XYZ9", "CDK1 CDK2 CDK4 CDK6"),
+        ("HER2 ERK1 ERK2 BRCA1 EGFR", "ERBB2 MAPK3 MAPK1 BRCA1 EGFR"),
+        ("Stat1 Irf7 Cxcl8", "STAT1 IRF7 CXCL8"),
+        ("Stat1 Irf7 Ifi44L", "STAT1 IRF7 IFI44L"),
+        (" ".join(["TP53", *(f"AC{n:06}.1" for n in range(30))]), "TP53"),
+    ],
+)
+def test_an_untidy_human_list_is_not_taken_for_another_species(names, genes):
+    assert listed(prepare(names.split())) == set(genes.split())
+
+
+@pytest.mark.parametrize("case", [str.lower, str.capitalize, str.title])
+def test_the_embedded_lists_are_the_same_in_any_letter_case(case):
+    for name in embedded.list_names():
+        recased = prepare([case(gene) for gene in embedded.ranked_list(name)[:100]])
+        assert listed(recased) == listed(prepare(name))
+
+
+def test_letter_case_alone_bars_only_embedded_data():
+    sets, names = {"one": GENES[:2], "two": GENES[2:]}, ["Mdm2", "Egfr"]
+    assert listed(prepare(names, annotations=sets, network=[GENES[:2]])) == {"MDM2", "EGFR"}
+    with pytest.raises(InputError, match="mouse and rat"):
+        prepare(names, annotations=sets)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_text_is_the_same_in_each_encoding_that_windows_saves(tmp_path, encoding):
+    name = "r\u00e9ponse \u2013 5 \u00b5M"
+    genes = write(tmp_path, "g.txt", "G\u00e8nes\r\n\u201cA1\u201d\r\nA2\xa0\r\n", encoding)
+    sample = prepare(
+        genes, annotations=write(tmp_path, "s.gmt", f"{name}\tna\tA1\tA2\tA3", encoding)
+    )
+    assert (listed(sample), sample.space.terms) == ({"A1", "A2"}, (name,))
 
 
 def test_the_user_can_vouch_that_genes_are_human(tmp_path, monkeypatch):

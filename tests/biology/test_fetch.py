@@ -2,17 +2,19 @@
 
 import gzip
 import hashlib
+import json
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from types import SimpleNamespace
 
 import pytest
-from datafiles import OBO, edges_of, gaf, listed
+from datafiles import OBO, edges_of, gaf, listed, write
 
 from optenrich.analyses.inputs import prepare
 from optenrich.biology.fetch import addresses, fetch
 from optenrich.biology.species import BY_TAXON
 from optenrich.errors import InputError
+from optenrich.surface.cli import main
 
 GAF, LINKS = "MOUSE-mod.gaf.gz", "10090.protein.physical.links.v12.0.txt.gz"
 TEXTS = {
@@ -56,6 +58,18 @@ def server(tmp_path, monkeypatch):
 
 def stored(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_the_command_fetches_and_an_analysis_uses_the_files(server, capsys, tmp_path):
+    assert main(["fetch", "mouse", "--mirror", server.url]) == 0
+    assert "2030-01-02" in capsys.readouterr().out
+    genes = write(tmp_path, "genes.txt", "Aa\n")
+    assert main(["netgen", str(genes), "--species", "mouse", "--json"]) == 0
+    provenance = json.loads(capsys.readouterr().out)["provenance"]
+    assert (provenance["taxon"], provenance["network"]["edges"]) == (10090, 1)
+    server.cut = GAF
+    assert main(["fetch", "mouse", "--mirror", server.url]) == 2
+    assert "Nothing was stored" in capsys.readouterr().err
 
 
 def test_fetched_data_are_recorded_and_used(server):

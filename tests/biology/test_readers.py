@@ -39,6 +39,8 @@ ANNOTATIONS = {
     "uniprot.tsv": f"Entry\tGene Ontology\n11\tx [{X}]; y [{Y}]\n12\ty [{Y}]\n",
     "biomart.csv": f'"GO term accession","Gene stable ID"\n{X},11\n{Y},11\n{Y},12\n,13\n',
     "term2gene.tsv": f"{X}\t11\n{Y}\t11\n{Y}\t12\n",
+    "lower.map": f"11\t{X};{Y}\n12\t{Y}\n".lower(),
+    "lower.gmt": f"{X}\tna\t11\n{Y}\tna\t11\t12\n".lower(),
     "a.gmt": f"{X}\tna\t11\t\t\n{Y}\t\t11\t12\t11\n",
     "gmt.txt": f"{X}\tna\t11\n{Y}\tna\t11\t12\n",
     "enrichr.gmt": f"x ({X})\t\t11,1.0\ny ({Y})\t\t11,1.0\t12,0.5\n",
@@ -76,6 +78,19 @@ NETWORKS = {
     + mitab("B", "C")
     + mitab("A", "C", negative="true")
     + mitab("A", "D", (9606, 10090)),
+    "reordered mitab.txt": "Negative\tTaxid interactor B\tTaxid interactor A\t"
+    "#ID(s) interactor A\tID(s) interactor B\n"
+    + "".join(
+        f"{negative}\ttaxid:{taxon}\ttaxid:9606\tdb:{a}\tdb:{b}\n"
+        for negative, taxon, (a, b) in [
+            ("false", 9606, "AB"),
+            ("-", 9606, "BC"),
+            ("true", 9606, "AC"),
+            ("false", 10090, "AD"),
+        ]
+    ),
+    "cut biogrid.csv": "Experimental System Type,Official Symbol Interactor A,"
+    "Official Symbol Interactor B\nphysical,A,B\nphysical,B,C\ngenetic,A,C\n",
 }
 
 
@@ -118,6 +133,13 @@ def test_a_table_of_other_terms_is_read_as_pairs(tmp_path, text):
 def test_nodes_that_look_like_headings_stay_nodes(tmp_path):
     path = write(tmp_path, "n.tsv", "gene3\tgene2\ngene1\tgene2\nID1\tID2\n")
     assert len(edges_of(read_network(path))) == 3
+
+
+@pytest.mark.parametrize("first", ["V1\tV2", "V1 V2"])
+def test_an_edge_between_annotated_genes_is_no_header_or_title(tmp_path, first):
+    path = write(tmp_path, "n.tsv", f"{first}\nV3\tV4\n")
+    space = load_dataset({"a": ["V1", "V2", "V3", "V4"]}, network=path).space
+    assert edges_of(space) == {("V1", "V2"), ("V3", "V4")}
 
 
 @pytest.mark.parametrize(("least", "edges"), [(0, 4), (400, 3), (0.4, 3), (900, 1)])

@@ -26,6 +26,7 @@ from optenrich.errors import InputError
 GO_ID = re.compile(r"GO:\d{7}")
 _GO_LIST = re.compile(r"(?:(?:[PFC]:)?GO:\d{7}(?:\([^()]*\))?[\s,;|]*)+")
 _NAME_WITH_ID = re.compile(r"(.+?)\s*\((GO:\d{7})\)")
+_MISCASED_GO = re.compile(r"\b(?:go|Go):(?=\d{7}\b)")
 _WEIGHT = re.compile(r",\d+(?:\.\d+)?$")
 
 
@@ -35,7 +36,7 @@ def from_mapping(sets: Mapping[Any, Iterable[object]]) -> Annotation:
     for term, genes in sets.items():
         if isinstance(genes, str) or not isinstance(genes, Iterable):
             raise InputError(f"The gene set {term!r} must be a list of genes, not {genes!r}.")
-        members[cell_text(term)] = filter(None, map(cell_text, genes))
+        members[_MISCASED_GO.sub("GO:", cell_text(term))] = filter(None, map(cell_text, genes))
     return replace(Annotation.from_sets(members, "gene sets"), complete=True)
 
 
@@ -123,7 +124,11 @@ def read_annotation(path: Path, namespace: str = "bp", taxon: int | None = None)
     """Read annotation in any known format. `taxon` picks one species from a file of several."""
     if is_sqlite(path, ANNOTATION):
         return read_orgdb(path, namespace)
-    rows = split_rows(path, read_lines(path, ANNOTATION))
+    lines = (
+        (at, _MISCASED_GO.sub("GO:", line) if "o:" in line else line)
+        for at, line in read_lines(path, ANNOTATION)
+    )
+    rows = split_rows(path, lines)
     comments = []
     for row in rows:  # A GAF file's preamble can be longer than the rows that are looked at.
         comments.append(row)

@@ -17,6 +17,7 @@ FilePath: TypeAlias = str | os.PathLike[str]
 Lines: TypeAlias = Iterator[tuple[int, str]]
 MEGABYTE = 10**6
 LONGEST_LINE = 10 * MEGABYTE
+_PART_OF_A_CHARACTER = bytes(range(128, 256))  # where the first block of a file may break off
 
 
 class Kind(NamedTuple):
@@ -99,23 +100,27 @@ def open_bytes(path: Path, kind: Kind) -> Iterator[io.BufferedReader]:
         raise InputError(f"The {kind.name} file {path} does not exist. Check the path.") from None
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise InputError(f"{path} is a damaged or incomplete gzip file. Get it again.") from None
+    except UnicodeError:
+        raise InputError(f"{path} is damaged text. Save the {kind.name} again, as UTF-8.") from None
     except OSError as error:
         raise InputError(f"Cannot read the {kind.name} file {path}: {error.strerror}.") from None
 
 
 def _blocks(path: Path, kind: Kind, sheet: str | None) -> Iterator[list[str]]:
+    import ftfy
+
     with open_bytes(path, kind) as stream:
-        start = stream.peek(4)[:4]
-        if start == b"PK\x03\x04":
+        start = stream.peek()
+        if start.startswith(b"PK\x03\x04"):
             from optenrich.biology.readers.workbook import sheet_lines
 
             yield sheet_lines(path, stream, sheet)
             return
         if sheet is not None:
             raise InputError(f"{path} is not an xlsx workbook, so it has no sheet {sheet!r}.")
-        encoding = "utf-16" if start[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
+        _, encoding = ftfy.guess_bytes(start.rstrip(_PART_OF_A_CHARACTER))
         text = io.TextIOWrapper(stream, encoding, errors="replace")
-        while block := text.read(MEGABYTE):
+        while block := text.read(MEGABYTE).removeprefix("\ufeff"):
             rest = text.readline(LONGEST_LINE)
             if "\0" in block:
                 raise InputError(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from optenrich.biology.identifiers import Identifiers
-from optenrich.biology.readers.genetables import GeneTable, gene_columns
+from optenrich.biology.readers.genetables import GeneTable, gene_columns, unwrapped
 from optenrich.biology.readers.headings import is_adjusted_heading, is_fold_heading, is_raw_heading
 from optenrich.biology.readers.tables import heading_key, is_missing, number
 from optenrich.errors import InputError
@@ -71,13 +71,9 @@ def _names(
             "To select by it, use --rank-by."
         )
     cells = [cell for row in zip(*map(table.cells, columns), strict=True) for cell in row]
-    quoted = (
-        cell[1:-1] if len(cell) > 2 and cell[0] + cell[-1] in ("''", "“”") else cell
-        for cell in cells
-    )
     return [
         "" if is_missing(cell) and not identifiers.match(cell, False).genes else cell
-        for cell in quoted
+        for cell in (unwrapped(cell, identifiers) for cell in cells)
     ], columns
 
 

@@ -26,6 +26,7 @@ MOST_ROWS = 1_000_000
 _TITLE = re.compile(
     r"\w\s+\w|:$|genes|symbol|list|^degs?$|regulated|^(?:x|v1|0|hits)$", re.IGNORECASE
 )
+_WRAPPING = re.compile(r"""^(?:c\(|[\s\[({'"\u2018\u201c\u2022*])+|[\s\])}'"\u2019\u201d,;.]+$""")
 
 
 @dataclass(frozen=True)
@@ -96,8 +97,17 @@ def table_from_python(label: str, genes: Any) -> GeneTable:
     return GeneTable(label, header, rows)
 
 
+def unwrapped(cell: str, identifiers: Identifiers) -> str:
+    """Remove the quotes, bullets and brackets of a list pasted from a document, R or Python."""
+    if cell.isalnum() or not _WRAPPING.search(cell) or identifiers.match(cell).genes:
+        return cell
+    bare = _WRAPPING.sub("", cell)
+    quoted = cell[0] in "'\"\u2018\u201c"
+    return bare if quoted or identifiers.match(bare).genes else cell
+
+
 def _is_gene(cell: str, identifiers: Identifiers) -> bool:
-    return not is_heading(cell) and bool(identifiers.match(cell).genes)
+    return not is_heading(cell) and bool(identifiers.match(unwrapped(cell, identifiers)).genes)
 
 
 def _header_row(rows: list[Row], identifiers: Identifiers) -> int:
@@ -193,7 +203,9 @@ def gene_columns(table: GeneTable, identifiers: Identifiers) -> list[int]:
             texts.append(column)
     genes = {
         column: {
-            gene for cell in sample.cells(column) for gene in identifiers.match(cell).genes[:1]
+            gene
+            for cell in sample.cells(column)
+            for gene in identifiers.match(unwrapped(cell, identifiers)).genes[:1]
         }
         for column in labelled + texts + integers
     }

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice, product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +18,22 @@ _GENE_NAME = re.compile(r':"?([^"(|]+)"?\((?:gene name|gene)\)')
 _LOCUS = re.compile(r'entrez gene/locuslink:"?([^"(|]+)')
 _TAXON = re.compile(r"taxid:(-?\d+)")
 _GENETIC = re.compile(r"genetic interaction|phenotypic|synthetic|suppressi", re.IGNORECASE)
+# The columns that are read, by their standard position from 0. The first two are required.
+_BIOGRID_COLUMNS = {
+    **{7 + side: f"officialsymbolinteractor{end}" for side, end in enumerate("ab")},
+    **{1 + side: f"entrezgeneinteractor{end}" for side, end in enumerate("ab")},
+    **{5 + side: f"systematicnameinteractor{end}" for side, end in enumerate("ab")},
+    **{15 + side: f"organism(?:id)?interactor{end}" for side, end in enumerate("ab")},
+    12: "experimentalsystemtype",
+}
+_MITAB_COLUMNS = {
+    **{side: f"ids?interactor{end}" for side, end in enumerate("ab")},
+    **{2 + side: f"altids?interactor{end}" for side, end in enumerate("ab")},
+    **{4 + side: f"alias(?:es)?interactor{end}" for side, end in enumerate("ab")},
+    **{9 + side: f"taxidinteractor{end}" for side, end in enumerate("ab")},
+    11: "interactiontypes?",
+    35: "negative",
+}
 
 
 class _Partner(NamedTuple):
@@ -56,6 +73,31 @@ def _one_species(
         other_names={p.names[0]: p.names[1:] for p in shared if p.taxon == taxon},
         counts=dict(+counts),
     )
+
+
+def in_standard_order(head: list[list[str]], rows: Iterator[Row]) -> Iterator[Row]:
+    """Put columns that were moved or deleted back where their format has them, by the header."""
+    formats = (_BIOGRID_COLUMNS, {12: "physical"}), (_MITAB_COLUMNS, {9: "taxid:-"})
+    for (position, header), (columns, defaults) in product(enumerate(head[:5]), formats):
+        found = {
+            place: column
+            for column, cell in enumerate(header)
+            for place, heading in columns.items()
+            if re.fullmatch(heading, heading_key(cell))
+        }
+        if found.keys() >= set(list(columns)[:2]) and (
+            any(place != column for place, column in found.items()) or len(found) < len(columns) - 1
+        ):
+            blank = [defaults.get(place, "-") for place in range(max(columns) + 1)]
+            return _rearranged(islice(rows, position + 1, None), found, blank)
+    return rows
+
+
+def _rearranged(rows: Iterator[Row], found: dict[int, int], blank: list[str]) -> Iterator[Row]:
+    for at, cells in rows:
+        if not cells[0].startswith("#"):
+            held = {place: cells[column] for place, column in found.items() if column < len(cells)}
+            yield at, [held.get(place, default) for place, default in enumerate(blank)]
 
 
 def _records(path: Path, rows: Iterator[Row], format: str, width: int) -> Iterator[list[str]]:

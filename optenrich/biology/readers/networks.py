@@ -2,14 +2,20 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from optenrich.biology.network import Network
 from optenrich.biology.readers.files import NETWORK, Lines, bad_line, read_lines
-from optenrich.biology.readers.interactions import is_biogrid, is_mitab, read_biogrid, read_mitab
+from optenrich.biology.readers.interactions import (
+    in_standard_order,
+    is_biogrid,
+    is_mitab,
+    read_biogrid,
+    read_mitab,
+)
 from optenrich.biology.readers.tables import (
     Row,
     cell_text,
@@ -77,14 +83,17 @@ def _without_weak_links(lines: Lines, least: float, counts: Counter[str]) -> Lin
     counts["below_score"] += total - kept
 
 
-def _header(head: list[list[str]]) -> tuple[int, list[int]] | None:
+def _header(head: list[list[str]], genes: Set[str]) -> tuple[int, list[int]] | None:
     """Return the position of the row that names the columns, and the two columns of genes."""
     for position, cells in enumerate(head[:20]):
         ends = [c for c, cell in enumerate(cells) if _END.fullmatch(heading_key(cell))]
         if len(ends) > 1:
-            # gene1 and gene2 are nodes, and not headings, if they recur in other edges.
+            # gene1 and gene2 are nodes, and not headings, if annotated or found in other edges.
             nodes = {cell for row in head if row != cells for cell in row}
-            if not any(cells[c] in nodes or re.fullmatch(r"ID\d", cells[c]) for c in ends):
+            if not any(
+                cells[c] in nodes or cells[c] in genes or re.fullmatch(r"ID\d", cells[c])
+                for c in ends
+            ):
                 return position, ends[:2]
     if len(head[0]) > 2 and not head[0][0]:
         return 0, [1, 2]
@@ -92,10 +101,10 @@ def _header(head: list[list[str]]) -> tuple[int, list[int]] | None:
 
 
 def _listed_pairs(
-    path: Path, rows: Iterator[Row], min_score: float | None, counts: Counter[str]
+    path: Path, rows: Iterator[Row], min_score: float | None, counts: Counter[str], genes: Set[str]
 ) -> Iterator[tuple[str, str]]:
     head, rows = peek_rows(rows)
-    position, (first, second) = _header(head) or (-1, [0, 1])
+    position, (first, second) = _header(head, genes) or (-1, [0, 1])
     header = head[position] if position >= 0 else []
     keys = [heading_key(cell) for cell in header]
     if header and all(len(cells) == len(header) + 1 for cells in head[position + 1 :]):
@@ -108,6 +117,8 @@ def _listed_pairs(
     for index, (at, cells) in enumerate(rows):
         if index <= position or cells == header or cells[0].startswith("#"):
             continue
+        if len(cells) == 1 and (words := cells[0].split()) and genes >= set(words[:2]):
+            cells = words  # spaces, in a file that mostly has tabs
         if len(cells) <= second:
             if started:
                 raise bad_line(path, at, "an edge needs two genes. Mend or remove the line.")
@@ -150,11 +161,19 @@ def _is_sif(path: Path, head: list[list[str]]) -> bool:
     middles = [heading_key(cells[1]) for cells in head if len(cells) > 2]
     relations = sum(middle in _SIF_RELATIONS for middle in middles)
     named = ".sif" in map(str.lower, path.suffixes[-2:])
-    return named or (2 * relations > len(head) and not _header(head))
+    return named or (2 * relations > len(head) and not _header(head, frozenset()))
 
 
-def read_network(path: Path, taxon: int | None = None, min_score: float | None = None) -> Network:
-    """Read a network in any known format. `taxon` picks one species from a file of several."""
+def read_network(
+    path: Path,
+    taxon: int | None = None,
+    min_score: float | None = None,
+    genes: Set[str] = frozenset(),
+) -> Network:
+    """Read a network in any known format.
+
+    `taxon` picks one species from a file of several. Annotated `genes` tell an edge from a header.
+    """
     counts = Counter[str]()
     first, lines = peek_lines(read_lines(path, NETWORK))
     if first and first[0].startswith("protein1 protein2 ") and first[0].endswith(" combined_score"):
@@ -162,7 +181,7 @@ def read_network(path: Path, taxon: int | None = None, min_score: float | None =
         lines = _without_weak_links(lines, least, counts)
     if first and first[0].startswith("#string_protein_id"):
         raise InputError(f"{path} only names proteins. Give the protein.links file beside it.")
-    head, rows = peek_rows(split_rows(path, lines))
+    head, rows = peek_rows(in_standard_order(*peek_rows(split_rows(path, lines))))
     if not head:
         raise InputError(f"The network file {path} is empty. Give two genes on each line.")
     unscored = is_biogrid(head) or is_mitab(head) or _is_sif(path, head)
@@ -175,7 +194,9 @@ def read_network(path: Path, taxon: int | None = None, min_score: float | None =
     elif unscored:
         network = Network.from_pairs(_sif_pairs(path, rows), "SIF")
     else:
-        network = Network.from_pairs(_listed_pairs(path, rows, min_score, counts), "edge list")
+        network = Network.from_pairs(
+            _listed_pairs(path, rows, min_score, counts, genes), "edge list"
+        )
         network = _name_proteins(path, replace(network, counts=dict(+counts)), taxon)
     if not len(network.edges):
         remedy = "Lower --min-score" if counts["below_score"] else "Give two genes on each line"
