@@ -1,6 +1,7 @@
 """Turn a checked study into its runs, each with a key that says what decided it."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field
@@ -74,7 +75,8 @@ def describe(values: Mapping[str, Any]) -> str:
         name: f"{value:.12g}" if isinstance(value, float) else json.dumps(value, default=str)
         for name, value in values.items()
     }
-    return " ".join(f"{name}={word}".replace('"', "") for name, word in words.items())
+    text = " ".join(f"{name}={word}" for name, word in words.items())
+    return re.sub(r'"([A-Za-z][\w-]*)"', r"\1", text)
 
 
 class _Planner:

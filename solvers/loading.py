@@ -1,8 +1,10 @@
 """Load solvers from a user's own file, and find the source that a solver depends on."""
 
 import ast
+import importlib
 import sys
 import traceback
+from importlib.machinery import ModuleSpec, PathFinder
 from os import PathLike
 from pathlib import Path
 from types import ModuleType
@@ -12,6 +14,38 @@ from optenrich.runtime.arrays import content_hash
 from optenrich.solvers.registry import Solver, list_solvers
 
 _origins: dict[tuple[str, str], tuple[Solver, Path]] = {}
+
+
+class _Helpers:
+    """Finds the modules beside solver files. Of two with one name, the later file's is found."""
+
+    def __init__(self) -> None:
+        self._folders: dict[str, Path] = {}
+
+    def serve(self, file: Path) -> None:
+        """Offer a file's helpers, and forget the versions of them that were imported before."""
+        if self not in sys.meta_path:
+            sys.meta_path.insert(0, self)
+        names = {Path(Path(source).parts[0]).stem for source in source_files(file)}
+        for name in names - sys.stdlib_module_names:
+            homes = [folder / name for folder in (file.parent, self._folders.get(name)) if folder]
+            module = sys.modules.get(name)
+            places = getattr(module, "__path__", [getattr(module, "__file__", None) or "?"])
+            if any(Path(place).with_suffix("") in homes for place in places):
+                for imported in [each for each in sys.modules if each.partition(".")[0] == name]:
+                    del sys.modules[imported]
+            self._folders[name] = file.parent
+        importlib.invalidate_caches()
+
+    def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
+        if name not in self._folders:
+            return None
+        spec = PathFinder.find_spec(name, [str(self._folders[name])])
+        is_bare_folder = spec is not None and spec.origin is None
+        return (PathFinder.find_spec(name) or spec) if is_bare_folder else spec
+
+
+_helpers = _Helpers()
 
 
 def load_solver_file(path: str | PathLike[str]) -> list[Solver]:
@@ -26,14 +60,9 @@ def load_solver_file(path: str | PathLike[str]) -> list[Solver]:
         raise InputError(f"Cannot read the solver file {path}: {error.strerror}.") from error
     module = ModuleType(f"{file.stem}_{content_hash(str(file))[:8]}")
     module.__file__ = str(file)
-    if str(file.parent) not in sys.path:
-        sys.path.append(str(file.parent))
     before = {id(solver): solver for solver in list_solvers()}
     sys.modules[module.__name__] = module
-    helpers = {str(file.parent / name) for name in source_files(file)} - {str(file)}
-    for name, imported in list(sys.modules.items()):
-        if name != "__main__" and getattr(imported, "__dict__", {}).get("__file__") in helpers:
-            del sys.modules[name]
+    _helpers.serve(file)
     # Cached bytecode is dated to the second, so it could hide a quick edit to a helper.
     previous, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:

@@ -77,7 +77,7 @@ def simulated(
 ) -> NetGenInstance:
     """One list of the paper's simulation. Without `network` it is drawn as GenGO assumes."""
     space, setting = _annotation_set(namespace, annotation), SETTINGS[letter]
-    planted = subsample(SIMULATED_TERMS, PLANTED_TERMS, namespace, annotation, number)
+    planted = subsample(SIMULATED_TERMS, PLANTED_TERMS, name)
     active = generate(
         space, planted, setting if network else replace(setting, p2=None), stream(name)
     )

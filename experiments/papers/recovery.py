@@ -19,6 +19,7 @@ from optenrich.experiments.plan import Plan, describe
 from optenrich.experiments.summaries.comparisons import signed_rank_test
 from optenrich.runtime.arrays import Bools, Floats, Ints
 from optenrich.runtime.progress import progress
+from optenrich.solvers.run import TOLERANCE
 
 LEVEL = 0.05
 CURVE_POINTS = 60
@@ -33,6 +34,7 @@ class Output:
     log_p: Floats
     correct: Bools
     planted: int
+    instance: str = ""
 
     @property
     def f1(self) -> float:
@@ -48,6 +50,7 @@ class Scorer:
         hits = space.membership @ active.astype(np.int64)
         tail = log_hypergeometric_tail(hits, space.sizes, active.sum(), space.universe.sum())
         self._space, self._log_p = space, tail
+        self._name = instance.name
         self._planted = np.unique(space.representative[list(instance.planted)])
 
     def selection(self, terms: tuple[str, ...]) -> Output:
@@ -61,7 +64,8 @@ class Scorer:
 
     def _output(self, chosen: Ints) -> Output:
         classes = np.unique(self._space.representative[chosen])
-        return Output(self._log_p[classes], np.isin(classes, self._planted), len(self._planted))
+        correct = np.isin(classes, self._planted)
+        return Output(self._log_p[classes], correct, len(self._planted), self._name)
 
 
 def _lists(plan: Plan, runs: pd.DataFrame) -> Iterator[tuple[NetGenInstance, list[Any]]]:
@@ -95,7 +99,7 @@ def _pooled(outputs: list[Output]) -> dict[str, float]:
     found, planted = sum(int(o.correct.sum()) for o in outputs), sum(o.planted for o in outputs)
     returned = sum(len(output.correct) for output in outputs)
     return {
-        "lists": len(outputs),
+        "lists": len({output.instance for output in outputs}),
         "precision": found / returned if returned else np.nan,
         "recall": found / planted,
         "f1": 2 * found / (returned + planted),
@@ -105,24 +109,25 @@ def _pooled(outputs: list[Output]) -> dict[str, float]:
 def recovery_tables(plan: Plan, runs: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """Return pooled precision and recall, their curves, and solvers compared list by list."""
     ranked, reported = defaultdict(list), defaultdict(list)
-    paired: defaultdict[tuple[str, ...], list[tuple[float, float]]] = defaultdict(list)
+    paired: defaultdict[tuple[str, ...], list[Floats]] = defaultdict(list)
     for instance, its_runs in _lists(plan, runs):
         scorer, found = Scorer(instance), SIMULATED.fullmatch(instance.name)
         panel = (found[1], found[2] + found[3]) if found else ("", instance.name.split("-")[0])
         ranked[*panel, "Fisher", ""].append(scorer.fisher())
         reported[*panel, "Fisher", ""].append(scorer.fisher(LEVEL))
-        rivals = defaultdict(list)
+        rivals: defaultdict[str, defaultdict[str, list[tuple[float, float]]]]
+        rivals = defaultdict(lambda: defaultdict(list))
         for run in its_runs:
             model = f"{MODEL_NAMES[run.model]} {describe(_changed(instance, run))}".strip()
             output = scorer.selection(run.terms)
             ranked[*panel, model, run.method].append(output)
             reported[*panel, model, run.method].append(output)
-            rivals[model, run.seed].append((run.method, run.objective, output.f1))
+            rivals[model][run.method].append((run.objective, output.f1))
         drawn = "without network" if found and found[3] else "with network"
-        for (model, _), results in rivals.items():
-            for first, second in combinations(results, 2):
-                differences = first[1] - second[1], first[2] - second[2]
-                paired[drawn, model, first[0], second[0]].append(differences)
+        for model, by_seed in rivals.items():
+            for first, second in combinations(sorted(by_seed), 2):
+                difference = np.mean(by_seed[first], axis=0) - np.mean(by_seed[second], axis=0)
+                paired[drawn, model, first, second].append(difference)
 
     scores, points = [], []
     for key, outputs in ranked.items():
@@ -140,14 +145,17 @@ def recovery_tables(plan: Plan, runs: pd.DataFrame) -> dict[str, pd.DataFrame]:
     }
 
 
-def _compare(key: tuple[str, ...], differences: list[tuple[float, float]]) -> dict[str, Any]:
+def _compare(key: tuple[str, ...], differences: list[Floats]) -> dict[str, Any]:
+    """Compare two methods list by list, taking first the one that more often scores higher."""
     objective, f1 = np.array(differences).T
-    higher = objective > 1e-6
+    if (objective < -TOLERANCE).sum() > (objective > TOLERANCE).sum():
+        key, objective, f1 = (*key[:2], key[3], key[2]), -objective, -f1
+    higher = objective > TOLERANCE
     return dict(zip(("drawn", "model", "method", "other"), key, strict=True)) | {
         "lists": len(f1),
         "higher_objective": higher.sum(),
-        "of_those_better_f1": (f1[higher] > 0).sum(),
-        "of_those_worse_f1": (f1[higher] < 0).sum(),
+        "of_those_better_f1": (f1[higher] > TOLERANCE).sum(),
+        "of_those_worse_f1": (f1[higher] < -TOLERANCE).sum(),
         "mean_f1_change": f1.mean(),
         "p_value": signed_rank_test(f1),
     }

@@ -74,6 +74,7 @@ def redundancy_tables(plan: Plan, runs: pd.DataFrame) -> dict[str, pd.DataFrame]
         random = null(space.terms, size)
         for (model, method), (parameters, chosen) in selections.items():
             mean = similarity_of(space.terms).mean(chosen)
+            mean = np.nan if mean is None else mean
             rows.append(
                 {
                     "instance": name,
@@ -81,11 +82,13 @@ def redundancy_tables(plan: Plan, runs: pd.DataFrame) -> dict[str, pd.DataFrame]
                     "method": method,
                     "parameters": parameters,
                     "terms": len(chosen),
-                    "similarity": np.nan if mean is None else mean,
+                    "similarity": mean,
                     "random_mean": random.mean(),
                     "random_low": np.quantile(random, 0.025),
                     "random_high": np.quantile(random, 0.975),
-                    "random_above_share": np.nan if mean is None else (random >= mean).mean(),
+                    "random_above_share": (random >= mean).mean()
+                    if len(chosen) == size
+                    else np.nan,
                 }
             )
     return {"redundancy": pd.DataFrame(rows)}

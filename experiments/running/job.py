@@ -21,7 +21,7 @@ from optenrich.experiments.instances.instance import Instance
 from optenrich.experiments.instances.library import instance, warm_up_problem
 from optenrich.experiments.running.code import SolverCode, own_code, versions
 from optenrich.formulations.problem import Problem
-from optenrich.runtime import jit  # noqa: F401  (stops the clock while any solver compiles)
+from optenrich.runtime import clock, jit  # noqa: F401  (jit stops the clock for any compilation)
 from optenrich.runtime.parallel import core_count
 from optenrich.runtime.worker import Emit
 from optenrich.solvers.grading import grade
@@ -70,7 +70,14 @@ class _Held:
 
 
 class _WatchedRun(Run):
-    """Sends each log line out at once, so that it survives a crash."""
+    """Sends each log line and trace point out at once, so that it survives a crash."""
+
+    def record(self, objective: float | None = None, bound: float | None = None) -> None:
+        known = len(self.trace)
+        super().record(objective, bound)
+        if len(self.trace) > known:
+            with clock.paused():
+                _Held.emit(("trace", tuple(self.trace[-1])))
 
     def log(self, text: str) -> None:
         _Held.emit(("log", str(text)))
@@ -140,12 +147,14 @@ def perform(emit: Emit, job: Job) -> Record:
     _Held.emit = emit
     problem, _Held.problem = _Held.problem, None
     assert problem is not None
+    assert _Held.instance is not None
+    untouched = _Held.instance.problem(**job.parameters)  # the solver may alter its own copy
     run = _WatchedRun(job.options)
     try:
         function: SolverFunction = job.code.function(job.solver, job.model)
         run = _WatchedRun(job.options)
         proposal = function(problem, run)
-        return _graded(problem, job.solver, proposal, run)
+        return _graded(untouched, job.solver, proposal, run)
     except UnsupportedProblemError as error:
         return {"status": "declined", "reason": str(error), "seconds": None}
     except ContractError as error:
@@ -155,7 +164,7 @@ def perform(emit: Emit, job: Job) -> Record:
     except (Exception, SystemExit) as error:
         status, reason = "crashed", f"{type(error).__name__}: {error}"
         run.log(traceback.format_exc())
-    return {"status": status, "reason": reason, "seconds": run.elapsed, "trace": _plain(run.trace)}
+    return {"status": status, "reason": reason, "seconds": run.elapsed}
 
 
 def _graded(problem: Problem, solver: str, proposal: Proposal, run: Run) -> Record:

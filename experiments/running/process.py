@@ -25,6 +25,7 @@ class _Watch:
     """The state of one call. Its clock stands still while the worker compiles."""
 
     lines: list[str] = field(default_factory=list)
+    trace: list[Any] = field(default_factory=list)
     logged: int = 0
     compiling: int = 0
     seconds: float = 0.0
@@ -35,6 +36,8 @@ class _Watch:
         if kind == "compiling":
             self.compiling += value
             progress("Compiling numerical code, which is not timed")
+        elif kind == "trace":
+            self.trace.append(value)
         elif self.logged < 10 * MAX_LOG:
             self.logged += len(value) + 1
             self.lines.append(value)
@@ -112,4 +115,6 @@ class WatchedProcess:
         except MemoryError:
             record = {"status": "out of memory", "reason": f"Stopped at {self.meter.peak:,.0f} MB."}
         measured = {"seconds": watch.tick(), "peak_memory_mb": round(self.meter.peak, 1)}
-        return measured | record | self.machine | {"log": watch.log(printed)}
+        return (
+            measured | {"trace": watch.trace} | record | self.machine | {"log": watch.log(printed)}
+        )

@@ -3,6 +3,7 @@
 import math
 import threading
 import time
+from pathlib import Path
 
 from optenrich.errors import InputError
 from optenrich.experiments.running.job import WARM_UP_SECONDS, Job, Record, perform, warm_up
@@ -21,7 +22,7 @@ class Slot:
 
     def __init__(self, code: str) -> None:
         self._code = code
-        self._process: WatchedProcess | None = None
+        self._processes: dict[str, WatchedProcess] = {}
         self._unsafe_to_warm: set[str] = set()
         self.stopped = False
         self.last_used = time.monotonic()
@@ -37,38 +38,41 @@ class Slot:
         # A back end's process keeps freed memory, which would hide the next run's use of it.
         bloated = process.meter.has_children and process.meter.peak > RECYCLE_MEGABYTES
         if bloated or record["status"] == "out of memory":
-            self.close()
+            process.worker.close()
         self.last_used = time.monotonic()
         return {"key": job.key, **record}
 
     def _warm_process(self, job: Job) -> WatchedProcess:
-        options, process = job.options, self._live_process()
+        options, process = job.options, self._live_process(job)
         way = repr((job.solver, job.model, options.formulation, options.presolve, options.settings))
         if way not in process.warm and way not in self._unsafe_to_warm:
             process.watch(warm_up, job, WARM_UP_SECONDS + 2 * job.grace, math.inf)
             (process.warm if process.worker.alive else self._unsafe_to_warm).add(way)
             process.meter.rescan()
-        return self._live_process()
+        return self._live_process(job)
 
-    def _live_process(self) -> WatchedProcess:
-        if self._process is None or not self._process.worker.alive:
+    def _live_process(self, job: Job) -> WatchedProcess:
+        """Solver files of different folders get a process each, so that their imports never mix."""
+        folder = str(Path(job.code.file).parent)
+        process = self._processes.get(folder)
+        if process is None or not process.worker.alive:
             self._check_stopped()
-            self._process = WatchedProcess(self._check_stopped)
-            if self._process.code != self._code:
+            process = self._processes[folder] = WatchedProcess(self._check_stopped)
+            if process.code != self._code:
                 raise InputError(
                     "A worker has another optenrich than the study began with. Install the same "
                     "version everywhere, and run the study again."
                 )
-        return self._process
+        return process
 
     def _check_stopped(self) -> None:
         if self.stopped:
             raise StudyStoppedError
 
     def close(self) -> None:
-        """End the worker process."""
-        if self._process:
-            self._process.worker.close()
+        """End the worker processes."""
+        for process in self._processes.values():
+            process.worker.close()
 
 
 _lock = threading.Lock()

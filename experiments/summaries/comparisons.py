@@ -41,8 +41,7 @@ def overlap(group: pd.DataFrame) -> Rows:
 def paired_tests(group: pd.DataFrame) -> Rows:
     """Wilcoxon's signed-rank test, with problems as the units, and Holm's correction."""
     taken = group[group.status != "declined"]
-    lost = taken.gap_low.fillna(taken.best_objective - taken.baseline)  # a failure gains nothing
-    taken = taken.assign(gap=lost, time=np.log(taken.charged + SHIFT))
+    taken = taken.assign(gap=taken.gap_low, time=np.log(taken.charged + SHIFT))
     for measure in ("gap", "time"):
         means = _by_run(taken, measure).groupby(level=0).mean()
         rows = []
@@ -80,7 +79,8 @@ def profile(group: pd.DataFrame) -> Rows:
     """The share of problems proven within a factor of the fastest proof (Dolan and Moré 2002)."""
     times = _by_run(group.assign(time=(group.seconds + SHIFT).where(group.proven)), "time")
     ratios = times.div(times.min(axis=1), axis=0).dropna(axis=1, how="all")
-    for method in ratios:
+    given = group.drop_duplicates(["problem_hash", "seed", "method"]).method.value_counts()
+    for method in ratios.columns:
         ordered = ratios[method].dropna().sort_values().to_numpy()
         for place in np.unique(np.linspace(0, len(ordered) - 1, 200).round().astype(int)):
-            yield {"method": method, "ratio": ordered[place], "share": (place + 1) / len(ratios)}
+            yield {"method": method, "ratio": ordered[place], "share": (place + 1) / given[method]}

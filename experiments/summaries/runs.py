@@ -56,7 +56,11 @@ def digest_record(record: Mapping[str, Any]) -> dict[str, Any]:
     counts = {name: details.get(name) for name in ("kernel_terms", "nodes")}
     return {
         **{name: record.get(name) for name in ("status", "reason", "hardware", *_MEASURED)},
-        **{name: value for name, value in counts.items() if type(value) is int},
+        **{
+            name: value
+            for name, value in counts.items()
+            if type(value) is int and 0 <= value < 2**53
+        },
         "selected": len(record["terms"]) if "terms" in record else None,
         "terms": tuple(record.get("terms", ())),
         "versions": " ".join(f"{k}={v}" for k, v in record.get("versions", {}).items()),
@@ -90,18 +94,27 @@ def run_table(
     # A solver caught once proves nothing, even where no other run contradicts it.
     discredited = runs.solver.isin(runs.solver[runs.status == "false bound"])
     trusted = runs.status.isin(ANSWERED) & ~discredited
+    doubted = discredited & (runs.status == "optimal")
+    runs.loc[doubted, ["status", "reason"]] = [
+        "feasible",
+        "its solver gave a false bound elsewhere",
+    ]
     bound = runs.bound.where(trusted).groupby(problem).transform("min")
     bound = bound.combine(stored("bound").where(stored("bound") >= best - TOLERANCE), np.fmin)
-    proven = (trusted & (runs.status == "optimal")).groupby(problem).transform("any")
+    proven = (runs.status == "optimal").groupby(problem).transform("any")
     runs["best_bound"] = bound = bound.mask(proven | (bound <= best + TOLERANCE), best)
 
     runs["gain"] = runs.objective - runs.baseline
-    runs["gap"] = (runs.bound - runs.objective).where(runs.status.isin(ANSWERED))
+    runs["gap"] = (runs.bound - runs.objective).where(trusted)
+    runs["overrun_seconds"] = (runs.seconds - runs.time_limit).clip(lower=0)
     for end, reference in (("low", best), ("high", bound)):
         gap = reference - runs.objective
         runs[f"gap_{end}"] = gap = gap.mask(gap <= TOLERANCE, 0.0)
         gain = reference - runs.baseline
         runs[f"share_{end}"] = (gap / gain.where(gain > TOLERANCE)).mask(gap == 0, 0.0)
+    swapped = runs.share_low > runs.share_high  # as for an answer below the baseline
+    ends = ["share_low", "share_high"]
+    runs.loc[swapped, ends] = runs.loc[swapped, ends[::-1]].to_numpy()
     runs["primal_integral"] = [primal_integral(run) for run in runs.itertuples()]
     rest = [name for name in runs if name not in (*_FIRST, *_LAST)]
     return runs[[*_FIRST, *rest, *_LAST]]
@@ -110,13 +123,13 @@ def run_table(
 def primal_gaps(run: Any) -> tuple[Floats, Floats]:
     """Return when a run's incumbent changed, and its primal gap from then on (Berthold 2013).
 
-    The gap is a share of the best known gain, at most 1. A trace is the solver's own word, so no
-    point of it counts for more than the rescored answer.
+    The gap is a share of the best known gain, at most 1. A trace is the solver's own word, so
+    points above the rescored answer are dropped.
     """
     if np.isnan(run.objective):
         return np.zeros(1), np.ones(1)
-    points = run.trace[~np.isnan(run.trace[:, 1])]
-    lost = run.best_objective - np.minimum(points[:, 1], run.objective)
+    points = run.trace[run.trace[:, 1] <= run.objective + TOLERANCE]
+    lost = run.best_objective - points[:, 1]
     gain = max(run.best_objective - run.baseline, TOLERANCE)
     gaps = np.where(lost <= TOLERANCE, 0.0, np.minimum(1.0, lost / gain))
     return np.append(0.0, points[:, 0]), np.append(1.0, gaps)

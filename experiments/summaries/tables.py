@@ -23,13 +23,16 @@ def shifted_geometric_mean(values: ArrayLike, shift: float = SHIFT) -> float:
 def summarise(runs: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """Return every summary that has something to say, by name."""
     in_time = runs.seconds <= runs.time_limit
-    caught = runs.solver.isin(runs.solver[runs.status == "false bound"])
     limit = runs.time_limit.where(np.isfinite(runs.time_limit), runs.seconds)
     runs = runs.assign(
-        proven=(runs.status == "optimal") & in_time & ~caught,
+        proven=(runs.status == "optimal") & in_time,
         charged=runs.seconds.where(runs.status.isin(ANSWERED), np.fmax(runs.seconds, limit)),
     )
     runs.loc[runs.status == "declined", "charged"] = np.nan
+    lost = runs.status.isin(FAILED) & runs.objective.isna()  # such a run gains nothing
+    for end, best in (("low", runs.best_objective), ("high", runs.best_bound)):
+        runs.loc[lost, f"gap_{end}"] = (best - runs.baseline).clip(lower=0)
+        runs.loc[lost & (runs.best_objective - runs.baseline > TOLERANCE), f"share_{end}"] = 1.0
     groups = list(runs.groupby(GROUP, sort=False))
     tables = {
         name: pd.DataFrame(
@@ -56,9 +59,10 @@ def _solved(group: pd.DataFrame) -> Rows:
             "method": method,
             "runs": len(runs),
             "proven": runs.proven.sum(),
-            "at_best": (runs.gap_low == 0).sum(),
+            "at_best": ((runs.gap_low == 0) & runs.objective.notna()).sum(),
             "failed": runs.status.isin(FAILED).sum(),
             "declined": len(runs) - len(taken),
+            "late": (runs.overrun_seconds > 0.1 + runs.time_limit / 5).sum(),
             **{name: gaps[name] for name in ("mean_share_low", "mean_share_high")},
             "sgm_seconds": shifted_geometric_mean(taken.charged.dropna()),
             "primal_integral": taken.primal_integral.mean(),
@@ -67,9 +71,9 @@ def _solved(group: pd.DataFrame) -> Rows:
 
 
 def _gap_row(runs: pd.DataFrame) -> dict[str, Any]:
-    runs = runs[runs.objective.notna()]
+    runs = runs[runs.gap_low.notna()]
     row = {
-        "answers": len(runs),
+        "counted": len(runs),
         "below_best": (runs.gap_low > 0).sum(),
         "missed_empty": ((runs.gap_low > 0) & runs.share_low.isna()).sum(),
     }

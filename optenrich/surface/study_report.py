@@ -23,9 +23,11 @@ FIGURES = study_figures.FIGURES | study_paper_figures.FIGURES
 SECTIONS = {
     "solved": (
         "Solved",
-        "Proven: optimal within the time limit. Best known: nothing better is known. SGM is "
-        "the geometric mean shifted by 0.01 s, with failed runs charged their time limit. The "
-        "primal integral, in seconds, is the area under the gap; lower is better.",
+        "Proven: optimal within the time limit. Best known: nothing better is known. Late: over "
+        "the limit by a fifth of it and 0.1 s; such answers still count. A run that fails without "
+        "an answer is charged the whole gain and its time limit, and a declined one is left out. "
+        "SGM is the geometric mean shifted by 0.01 s. The primal integral, in seconds, is the area "
+        "under the gap; lower is better.",
     ),
     "failures": (
         "Runs without a valid answer",

@@ -10,7 +10,7 @@ import pandas as pd
 from optenrich.analyses.tables import printable
 
 Row = Mapping[Any, Any]
-TERMINAL_COLUMNS = 8
+TERMINAL_COLUMNS = 9
 MAX_ROWS = 200  # the CSV file has the rest
 
 
@@ -69,6 +69,16 @@ def _interval(heading: str, name: str, scale: float = 1.0) -> Column:
     return Column(heading, cell)
 
 
+def _over_taken(column: Column) -> Column:
+    """Mark a mean that leaves out declined problems, and so cannot be compared with the others."""
+
+    def cell(row: Row) -> str:
+        taken = row["runs"] - row["declined"]
+        return column.cell(row) + (f" (of {taken:,})" if 0 < taken < row["runs"] else "")
+
+    return Column(column.heading, cell)
+
+
 _METHOD, _OTHER, _MODEL = (
     _text("Method", "method"),
     _text("Against", "other"),
@@ -78,7 +88,7 @@ _RUNS, _PROVEN = _count("Runs", "runs"), _count("Proven", "proven")
 _SECONDS = _number("Seconds (SGM)", "sgm_seconds")
 _GAPS = [
     _METHOD,
-    _count("Answers", "answers"),
+    _count("Runs", "counted"),
     _count("Below best", "below_best"),
     _count("Missed empty", "missed_empty"),
     _interval("Mean gap", "mean_gap"),
@@ -99,9 +109,10 @@ LAYOUTS: dict[str, tuple[list[str], list[Column]]] = {
             _count("Best known", "at_best"),
             _count("Failed", "failed"),
             _count("Declined", "declined"),
-            _interval("Mean gap, %", "mean_share", 100),
-            _SECONDS,
-            _number("Primal integral", "primal_integral"),
+            _count("Late", "late"),
+            _over_taken(_interval("Mean gap, %", "mean_share", 100)),
+            _over_taken(_SECONDS),
+            _over_taken(_number("Primal integral", "primal_integral")),
             _count("Peak MB", "peak_memory_mb"),
         ],
     ),

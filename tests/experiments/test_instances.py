@@ -16,7 +16,7 @@ HASHES = {
     "netgen/random-12-0": "b25892483857",
     "netgen/cover-30-1": "d0ef3c14bed1",
     "netgen/dense-20-2": "e5825bcd0bee",
-    "netgen/sim-mf-b-3-4": "ee64091c651e",
+    "netgen/sim-mf-b-3-4": "04598dd35059",
     "netgen/real-influenza_69h_Huang2011-top50-terms200": "60aa4d9fffe3",
     "goma/clustered-12-0": "4f6a03ae0877",
     "goma/uniform-9-1": "67b74bc7d7e2",

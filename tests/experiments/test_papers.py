@@ -1,14 +1,16 @@
 """The papers' measures, on cases that can be worked out."""
 
 from collections import Counter
+from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import hypergeom
 
 from optenrich.biology.genespace import GeneSpace
-from optenrich.experiments import NetGenInstance
-from optenrich.experiments.papers.recovery import Output, Scorer, curve
+from optenrich.experiments import NetGenInstance, instance
+from optenrich.experiments.papers.recovery import Output, Scorer, curve, recovery_tables
 from optenrich.experiments.papers.redundancy import random_sets
 
 
@@ -38,6 +40,25 @@ def test_the_curve_pools_lists_and_keeps_ties_together():
     recall, precision = curve([first, second])
     assert recall.tolist() == [0.25, 0.25, 0.5]
     assert precision.tolist() == [1, 0.5, 0.5]
+
+
+def test_seeds_are_not_lists_and_the_order_of_methods_does_not_matter():
+    rows = [
+        {
+            "instance": name,
+            "model": "netgen",
+            "method": method,
+            "objective": len(terms),
+            "terms": terms,
+        }
+        for name in ("netgen/random-8-0", "netgen/random-8-1")
+        for method, terms in (("a", ()), ("b", (f"T{instance(name).planted[0]}",)))
+        for _ in range(5)
+    ]
+    tables = recovery_tables(SimpleNamespace(instance=instance), pd.DataFrame(rows))
+    (row,) = tables["recovery-paired"].itertuples()
+    assert (row.method, row.lists, row.of_those_better_f1, row.p_value) == ("b", 2, 2, 0.5)
+    assert set(tables["recovery"].lists) == {2}
 
 
 def test_random_sets_are_uniform():

@@ -71,15 +71,17 @@ def test_a_trace_cannot_claim_more_than_the_answer(rows):
     assert rows.primal_integral["boasts"] == pytest.approx(0.2)
 
 
-def test_a_solver_cannot_spoil_the_instance_for_the_next(rows):
+def test_a_solver_cannot_spoil_the_instance_for_itself_or_the_next(rows):
     optimum = solve(instance(TINY).problem(), "enumerate").objective
     assert rows.objective["brute"] == pytest.approx(optimum)
+    assert rows.objective["vandal"] == instance(TINY).problem().score([0])
 
 
 def test_logs_survive_a_crash_and_a_hang_and_belong_to_one_run(rogues, rows):
     assert rogues.log(rows.key["idle"]).split("\n") == ["a logged line", "a printed line", ""]
     assert rogues.log(rows.key["dies"]) == "last words"
     assert rogues.log(rows.key["hangs"]) == "going to sleep\n"
+    assert rows.trace["hangs"][:, 1].tolist() == [-5]
     assert "rogue_solvers.py" in rogues.log(rows.key["raises"])
 
 
@@ -189,6 +191,21 @@ def test_editing_a_solver_or_its_helper_runs_the_new_code(tmp_path):
         (tmp_path / "edited.py").write_text(source.format(shift))
         runs = study(description, tmp_path / "out", jobs=1).runs
         assert runs.terms.tolist() == [(f"T{term + shift}",)]
+
+
+def test_two_versions_of_a_solver_keep_their_own_helpers(tmp_path):
+    for version in (1, 2):
+        (folder := tmp_path / f"v{version}").mkdir()
+        (folder / "kit").mkdir()
+        (folder / "kit" / "late.py").write_text(f"TERM = {version}")
+        (folder / "early.py").write_text(f"NAME = 'v{version}'")
+        (folder / "solver.py").write_text(
+            "from optenrich.solvers import *\nimport early\n@register(early.NAME, models='netgen')"
+            "\ndef f(p, r):\n    from kit import late\n    return Proposal([late.TERM])"
+        )
+    files = sorted(tmp_path.glob("v*/solver.py"))
+    description = {"instances": TINY, "solvers": ["v1", "v2"], "solver_files": files}
+    assert study(description, tmp_path / "out", jobs=1).runs.terms.tolist() == [("T1",), ("T2",)]
 
 
 def test_a_packages_solver_runs_and_is_keyed_by_all_its_source(tmp_path, monkeypatch):

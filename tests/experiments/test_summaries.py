@@ -74,10 +74,33 @@ def test_the_primal_integral_is_the_area_under_the_gap():
 
 
 def test_a_quick_crash_or_a_late_proof_earns_nothing():
-    runs = table((0, "a", 1, 1, 12), (0, "b", None, None, 0.1, {"status": "crashed"}))
+    runs = table((0, "a", 1, 1, 13), (0, "b", None, None, 0.1, {"status": "crashed"}))
     solved = by_method(runs, "solved")
     assert solved.proven.tolist() == [0, 0]
-    assert solved.sgm_seconds.tolist() == pytest.approx([12, 10])
+    assert solved.mean_share_low.tolist() == [0, 1]
+    assert solved.late.tolist() == [1, 0]
+    assert solved.sgm_seconds.tolist() == pytest.approx([13, 10])
+
+
+def test_a_solver_caught_once_proves_nothing_elsewhere():
+    runs = table((0, "a", 5, 5, 1), (0, "b", 6, None, 1), (1, "a", 5, 5, 1))
+    assert runs.status.tolist() == ["false bound", "feasible", "feasible"]
+    assert runs.best_bound.isna().all()
+
+
+def test_an_impossible_trace_point_is_dropped():
+    runs = table((0, "a", 10, 10, 3, {"trace": [[0, 1e9, None], [3, 10, 10]]}))
+    assert runs.primal_integral[0] == 3
+
+
+def test_an_interval_runs_upwards_below_the_baseline():
+    runs = table((0, "a", 10, 20, 1), (0, "b", -10, None, 1))
+    assert (runs.share_low[1], runs.share_high[1]) == (1.5, 2)
+
+
+def test_the_profile_counts_only_the_problems_that_a_method_was_given():
+    runs = table((0, "a", 1, 1, 1), (1, "a", 1, 1, 1), (0, "b", 1, 1, 1))
+    assert summarise(runs)["profile"].groupby("method").share.max().tolist() == [1, 1]
 
 
 def test_shifted_geometric_mean():

@@ -63,6 +63,7 @@ def dies(problem, run):
 
 @solver
 def hangs(problem, run):
+    run.record(-5.0)
     sys.stdout.write("going to sleep\n")
     time.sleep(0 if warming(problem) else 600)
 
@@ -104,4 +105,6 @@ def boasts(problem, run):
 @solver
 def vandal(problem, run):
     problem.space.membership.indices[:] = 0
-    return Proposal([])
+    problem.active.flags.writeable = True
+    problem.active[:] = False
+    return Proposal([0])
