@@ -26,7 +26,8 @@ _LONG_LISTS = {300: "proven in 5 s", 500: "proven in 60 s", 1000: "gap under 1% 
 def frontier_rows(hprd: Path | None, peer_limit: float) -> list[Row]:
     """Return one row for each kind of work.
 
-    The ratio sets HiGHS on the unreduced model against `exact`, on the first held-out list.
+    The ratio sets the unreduced model against `exact`, on the first held-out list. It uses HiGHS,
+    which `peer_rows` shows to be the fastest general solver.
     """
     groups, rows = list_groups(), []
     same_limit = min(peer_limit, DEFAULT_TIME_LIMIT)

@@ -15,6 +15,7 @@ from typing import Any, TypeAlias
 from optenrich.analyses.inputs import Sample, prepare
 from optenrich.analyses.strategies import paper_settings
 from optenrich.biology.embedded import list_names
+from optenrich.errors import ContractError
 from optenrich.formulations.netgen import NetGen, Parameters
 from optenrich.runtime.progress import progress
 from optenrich.solvers import Result, solve
@@ -52,6 +53,8 @@ def unreduced(problem: NetGen, time_limit: float, peers: Sequence[str] = PEERS) 
         result = solve(problem, peer, formulation="textbook", presolve=False, time_limit=time_limit)
         if result.status == "optimal":
             time_limit = min(time_limit, result.seconds)
+            if abs(result.objective - solve(problem).objective) > result.tolerance:
+                raise ContractError(f"{peer} and exact prove different optima of {problem}.")
         results.append(result)
     return results
 
@@ -83,7 +86,11 @@ def peer_rows(time_limit: float) -> list[Row]:
 
 
 def _outcome(result: Result) -> str:
-    return f"{result.seconds:.3g} s" if result.status == "optimal" else "no proof"
+    return (
+        f"{result.seconds:.3g} s"
+        if result.status == "optimal"
+        else f"> {result.options.time_limit:.3g} s"
+    )
 
 
 def reference_rows(optima: Path, hprd: Path | None) -> list[Row]:

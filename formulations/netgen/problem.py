@@ -43,7 +43,10 @@ class NetGen(Problem):
             raise InputError(
                 "active must mark annotated genes of the space; use space.mask(genes)."
             )
-        self.positions([*self.required, *self.forbidden])
+        if len(
+            both := np.intersect1d(self.positions(self.required), self.positions(self.forbidden))
+        ):
+            raise InputError(f"The term {self.terms[both[0]]!r} is both required and forbidden.")
         object.__setattr__(self, "active", frozen(active))
         if self.setting.p2 is None:
             object.__setattr__(self, "space", self.space.without_network())

@@ -14,9 +14,10 @@ def allowed_terms(problem: NetGen) -> Ints:
 
 
 def distinct_terms(problem: NetGen, terms: Ints) -> Ints:
-    """Keep the required terms, and the first of any others that hold the same genes."""
+    """Keep the required terms, and the first term with each other set of genes."""
     first = np.full(len(problem.terms), -1)
     first[problem.space.representative[terms[::-1]]] = terms[::-1]
+    first[problem.space.representative[problem.is_required]] = -1
     kept = problem.is_required.copy()
     kept[first[first >= 0]] = True
     return np.flatnonzero(kept)

@@ -1,6 +1,7 @@
 """What only an exact solver can say: what a term is worth, and which selections come next."""
 
 import math
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -9,7 +10,8 @@ from optenrich.errors import InputError
 from optenrich.formulations.netgen import NetGen
 from optenrich.runtime.parallel import core_count, parallel_map
 from optenrich.runtime.progress import progress
-from optenrich.solvers import Options, Result, solve
+from optenrich.solvers import Options, Proposal, Result, Run, solve
+from optenrich.solvers.grading import grade
 from optenrich.solvers.run import DEFAULT_TIME_LIMIT
 
 MAX_SELECTIONS = 1000
@@ -68,10 +70,8 @@ class WhatIf:
 
 def forbid(result: Result, term: str, *, time_limit: float = DEFAULT_TIME_LIMIT) -> WhatIf:
     """Find the best selection that holds neither this term nor one with the same genes."""
-    problem = _problem_of(result)
-    twins = problem.space.equivalents(_position(problem, term)).tolist()
-    changed = replace(problem, forbidden=tuple({*problem.forbidden, *twins}))
-    return WhatIf("without", term, result, _solve_near(changed, result.selection, time_limit))
+    answer = _solve_near(_without(result, term), result.selection, time_limit)
+    return WhatIf("without", term, result, answer)
 
 
 def force(result: Result, term: str, *, time_limit: float = DEFAULT_TIME_LIMIT) -> WhatIf:
@@ -84,14 +84,26 @@ def force(result: Result, term: str, *, time_limit: float = DEFAULT_TIME_LIMIT) 
 def without_terms(
     result: Result, *, time_limit: float = DEFAULT_TIME_LIMIT, jobs: int | None = None
 ) -> list[WhatIf]:
-    """Forbid each selected term in turn. The questions share the time limit equally."""
-    share = time_limit / max(1, math.ceil(len(result.terms) / core_count(jobs)))
+    """Forbid in turn each selected term that is not required. The questions share the time limit.
+
+    One that is left no time gets the selection less its term, and the original bound.
+    """
+    problem, options = _problem_of(result), Options(time_limit)
+    terms = [problem.terms[term] for term in result.selection if term not in problem.required]
+    deadline = time.monotonic() + time_limit
 
     def ask(place: int) -> WhatIf:
-        progress(f"forbidding term {place + 1} of {len(result.terms)}")
-        return forbid(result, result.terms[place], time_limit=share)
+        progress(f"forbidding term {place + 1} of {len(terms)}")
+        turns = math.ceil((len(terms) - place) / core_count(jobs))
+        if (left := deadline - time.monotonic()) > 0:
+            return forbid(result, terms[place], time_limit=left / turns)
+        changed = _without(result, terms[place])
+        rest = [term for term in result.selection if term not in changed.forbidden]
+        bound = changed.fallback()[1] if result.bound is None else result.bound
+        answer = grade(changed, "exact", Proposal(rest, bound, reason="time limit"), Run(options))
+        return WhatIf("without", terms[place], result, answer)
 
-    return parallel_map(ask, range(len(result.terms)), jobs)
+    return parallel_map(ask, range(len(terms)), jobs)
 
 
 def best_selections(
@@ -108,7 +120,15 @@ def best_selections(
 def _problem_of(result: Result) -> NetGen:
     if not isinstance(result.problem, NetGen):
         raise InputError("What-if questions apply to NetGen and GenGO results only.")
+    if result.details.get("rank", 1) > 1:  # its problem holds only a part of the selections
+        raise InputError("Ask what-if questions of the best selection, not of a runner-up.")
     return result.problem
+
+
+def _without(result: Result, term: str) -> NetGen:
+    problem = _problem_of(result)
+    twins = problem.space.equivalents(_position(problem, term)).tolist()
+    return replace(problem, forbidden=tuple({*problem.forbidden, *twins}))
 
 
 def _position(problem: NetGen, term: str) -> int:

@@ -71,7 +71,9 @@ class Worker:
         threading.Thread(
             target=_forward, args=(self.process.stdout, self._replies), daemon=True
         ).start()
-        self._finalizer = weakref.finalize(self, _shut_down, self.process, self._scratch)
+        self._finalizer = weakref.finalize(
+            self, _shut_down, os.getpid(), self.process, self._scratch
+        )
 
     @property
     def alive(self) -> bool:
@@ -197,7 +199,9 @@ def _kill_descendants(pid: int) -> None:
                 child.kill()
 
 
-def _shut_down(process: "subprocess.Popen[bytes]", scratch: str) -> None:
+def _shut_down(owner: int, process: "subprocess.Popen[bytes]", scratch: str) -> None:
+    if os.getpid() != owner:  # a forked copy of the owner
+        return
     if process.poll() is None:
         _kill_descendants(process.pid)
         process.kill()

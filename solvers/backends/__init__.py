@@ -2,10 +2,10 @@
 
 import importlib
 import math
-import threading
+import os
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 
 import numpy as np
@@ -29,12 +29,15 @@ _ADAPTERS = {"cbc": "cbc", "cpsat": "cpsat", "highs": "mathopt", "scip": "mathop
 _GRACE_SECONDS = 0.6  # past the time limit, for a back end to stop by itself
 
 _idle: dict[str, list[Worker]] = {}
-_idle_lock = threading.Lock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_idle.clear)
 
 
 def solve_model(backend: str, model: LinearModel, run: Run, start: Floats | None = None) -> Answer:
     """Solve a linear model within the run's time limit, and add its progress to the trace."""
     latest = Answer(reason="time limit")
+    if run.expired():
+        return latest
     with _worker(backend) as worker, ExitStack() as building:
         building.enter_context(run.phase("build"))
 
@@ -81,9 +84,9 @@ def backend_version(backend: str) -> str:
 @contextmanager
 def _worker(backend: str) -> Iterator[Worker]:
     """Lend a worker that has loaded this back end. Loading is not timed."""
-    with _idle_lock:
-        idle = _idle.setdefault(_ADAPTERS[backend], [])
-        worker = idle.pop() if idle else None
+    idle, worker = _idle.setdefault(_ADAPTERS[backend], []), None
+    with suppress(IndexError):
+        worker = idle.pop()
     if worker is None or not worker.alive:
         with clock.paused():
             worker = Worker(ONE_THREAD)

@@ -17,6 +17,7 @@ from optenrich.runtime.worker import Emit
 from optenrich.solvers.backends.job import BUILT, Answer, Job
 
 _NUMBER = r"(-?\d+(?:\.\d*)?(?:e[-+]?\d+)?)"
+_NEARLY_OUT = 0.25  # seconds: CBC may stop this much before its limit
 _OPTIONS = ("increment 1e-8", "integerTolerance 1e-8", "primalTolerance 1e-9", "dualTolerance 1e-9")
 
 
@@ -45,6 +46,9 @@ def solve(backend: str, job: Job, emit: Emit) -> Answer:
         try:
             problem.solve(command)
         except pulp.PulpSolverError as error:
+            # CBC 2.10 can crash when its limit strikes in preprocessing.
+            if job.remaining < _NEARLY_OUT and Path("cbc.log").is_file():
+                return Answer(reason="time limit")
             raise SolverError(
                 f"CBC cannot run ({error}). Install pulp[cbc], or use the solver highs."
             ) from error
@@ -56,7 +60,7 @@ def solve(backend: str, job: Job, emit: Emit) -> Answer:
     if (
         not finished
         and not re.search(r"Stopped on time|[Tt]ime limit", log)
-        and job.remaining > 0.1
+        and job.remaining > _NEARLY_OUT
     ):
         raise SolverError(f"CBC failed. Its log ends: {log[-300:]}")
     best = _logged(r"^Objective value:\s+", log)

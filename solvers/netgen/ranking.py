@@ -64,7 +64,8 @@ def ranked_selections(
             parts = [part for part in parts if part not in unsolved]
             parts += itertools.chain(*parallel_map(advance, unsolved, jobs))
         elif best.solved:
-            proposal = Proposal(best.start, max(part.bound for part in parts))
+            rank = {"rank": len(found) + 1}
+            proposal = Proposal(best.start, max(part.bound for part in parts), details=rank)
             found.append(grade(best.problem, "exact", proposal, run))
             parts.remove(best)
             parts += _split(best)

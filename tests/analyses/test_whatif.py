@@ -56,3 +56,24 @@ def test_a_loss_from_an_unproven_answer_is_an_open_range():
 def test_an_unknown_term_is_named():
     with pytest.raises(InputError, match="GO:404"):
         force(solve(random_problem(0)), "GO:404")
+
+
+def test_questions_left_without_time_get_a_valid_range():
+    result = solve(random_problem(3))
+    for hurried, full in zip(
+        without_terms(result, time_limit=1e-9), without_terms(result), strict=True
+    ):
+        least, most = hurried.loss_bounds
+        assert least - 1e-6 <= full.loss <= most + 1e-6
+
+
+def test_questions_on_a_forced_answer_keep_its_term_and_count_twins_as_one():
+    sets = {"A": "ab", "twin": "ab", "B": "cd"}
+    forced = force(solve(NetGen.from_sets(sets, "abcd", p1=0.8, q=0.01, alpha=3)), "twin").result
+    assert [answer.term for answer in without_terms(forced)] == ["B"]
+    best = best_selections(forced, 4)
+    assert [each.terms for each in best] == [("twin", "B"), ("twin",)]
+    with pytest.raises(InputError, match="both required and forbidden"):
+        forbid(forced, "twin")
+    with pytest.raises(InputError, match="runner-up"):
+        force(best[1], "B")

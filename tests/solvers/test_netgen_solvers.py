@@ -1,3 +1,5 @@
+import multiprocessing
+import os
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +9,8 @@ from oracle import all_scores, likelihood
 from optenrich.errors import InputError, UnsupportedProblemError
 from optenrich.formulations.netgen import NetGen
 from optenrich.formulations.netgen.examples import random_problem
-from optenrich.solvers import solve
+from optenrich.solvers import Options, Run, solve
+from optenrich.solvers.general import Reduction, solve_kernel
 from optenrich.solvers.netgen import RULES
 
 BACKENDS = ["cbc", "cpsat", "highs", "scip"]
@@ -135,3 +138,24 @@ def test_enumerate_refuses_a_large_problem():
 def test_an_unknown_rule_is_named():
     with pytest.raises(InputError, match="closure"):
         solve(random_problem(0), settings={"rules": ["closur"]})
+
+
+def test_cbc_keeps_its_start_wherever_the_limit_strikes():
+    problem = random_problem(0, terms=600)
+    start, bound = solve(problem, "greedy"), problem.fallback()[1]
+    whole = Reduction(problem, np.arange(600), np.array(start.selection), None, bound)
+    for limit in np.arange(0.1, 0.7, 0.05):
+        answer = solve_kernel("cbc", whole, Run(Options(limit)))
+        assert answer.bound >= problem.score(answer.selection) >= start.objective - 1e-9
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_process_leaves_its_parents_back_ends_alone():
+    problem = random_problem(3)
+    before = solve(problem, "cbc")
+    child = multiprocessing.get_context("fork").Process(target=solve, args=(problem, "cbc"))
+    child.start()
+    child.join()
+    assert child.exitcode == 0
+    assert_proves(solve(problem, "cbc"), before.objective)
