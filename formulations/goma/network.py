@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from optenrich.errors import InputError
-from optenrich.runtime.arrays import Floats, Ints, content_hash
+from optenrich.runtime.arrays import Floats, Ints, content_hash, frozen
 from optenrich.runtime.progress import notice
 
 if TYPE_CHECKING:
@@ -49,12 +49,12 @@ class TermNetwork:
         self._adopt(terms, matrix, node_weights)
 
     def _adopt(self, terms: tuple[str, ...], matrix: Floats, node_weights: ArrayLike) -> None:
-        self.node_weights: Floats = np.array(node_weights, dtype=float)
+        self.node_weights: Floats = frozen(np.array(node_weights, dtype=float))
         if self.node_weights.shape != (len(terms),) or not _are_weights(self.node_weights):
             raise InputError("node_weights must give each term a finite weight of 0 or more.")
         if len(set(terms)) < len(terms):
             raise InputError("A term network names a term twice.")
-        self.matrix, self.heaviest = matrix, float(matrix.max())
+        self.matrix, self.heaviest = frozen(matrix), float(matrix.max())
         self.rows: Ints = np.arange(len(terms))
         self._ids = np.array(terms, dtype=object)
 
@@ -91,7 +91,7 @@ class TermNetwork:
 
     @property
     def edge_weights(self) -> Floats:
-        """W, which must not be changed. A sub-network copies it out on each call."""
+        """W, read-only. A sub-network copies it out on each call."""
         whole = np.arange(len(self.matrix))
         return self.matrix if np.array_equal(self.rows, whole) else self.block(np.arange(len(self)))
 
@@ -104,7 +104,7 @@ class TermNetwork:
     def block(self, positions: Ints) -> Floats:
         """Return a copy of W among some terms."""
         rows = self.rows[positions]
-        return self.matrix[rows[:, None], rows]
+        return frozen(self.matrix[rows[:, None], rows])
 
     def pull(self, positions: Ints, weights: Floats) -> Floats:
         """Return Wx, for the x that has these weights at these positions and is 0 elsewhere."""
@@ -121,7 +121,7 @@ class TermNetwork:
         view = copy.copy(self)
         for cached in ("terms", "fingerprint"):
             vars(view).pop(cached, None)
-        view.rows, view.node_weights = self.rows[positions], self.node_weights[positions]
+        view.rows, view.node_weights = self.rows[positions], frozen(self.node_weights[positions])
         return view
 
     def to_networkx(

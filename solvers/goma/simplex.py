@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from optenrich.formulations.goma import Goma
-from optenrich.runtime.arrays import Floats, Ints
+from optenrich.runtime.arrays import Floats, Ints, frozen
 from optenrich.solvers.goma.ascent import ascend
 from optenrich.solvers.goma.caps import concave_prefix, couple, dominate, tighten
 from optenrich.solvers.goma.neighbours import empty_lists
@@ -161,7 +161,7 @@ class SimplexSearch:
         self, core: Ints, root_caps: Floats, best: _Module, run: Run
     ) -> tuple[_Module, float, int]:
         """Search the core depth first. Return the best module, a bound on the rest, and nodes."""
-        graph = _Graph(self._graph.matrix[core[:, None], core], self._graph.half[core])
+        graph = _Graph(frozen(self._graph.matrix[core[:, None], core]), self._graph.half[core])
         stack = [_Node(core[:0], -1, graph.remaining, root_caps[core])]
         nodes, unsettled = 0, -math.inf
         while stack:

@@ -134,7 +134,7 @@ def test_reference_optima_are_proven_and_wang_reaches_its_listed_values(shared):
     ("name", "expected"),
     [
         ("david_demo1.symbols", "response"),
-        ("david_demo2.symbols", ""),
+        ("david_demo2.symbols", "response"),
         ("vantveer.top927", "cycle"),
     ],
 )

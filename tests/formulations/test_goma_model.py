@@ -105,3 +105,10 @@ def test_a_huge_linear_model_is_refused():
 def test_the_first_of_interchangeable_terms_is_chosen():
     assert GomaK(TRIANGLE, 2).canonical(np.array([2, 1])).tolist() == [2, 0]
     assert GomaK(TRIANGLE, 2).canonical(np.array([0, 1])).tolist() == [0, 1]
+
+
+def test_a_solver_cannot_change_the_weights():
+    for network in (TRIANGLE, TRIANGLE.subset(np.array([0, 2]))):
+        for weights in (network.edge_weights, network.node_weights):
+            with pytest.raises(ValueError, match="read-only"):
+                weights[0] = 0
