@@ -20,6 +20,8 @@ from optenrich.solvers import Options, Result
 from optenrich.solvers.run import TOLERANCE
 
 P1_GRID = (0.8, 0.5, 0.3, 0.1)  # easiest to solve first
+# A short list cannot fill a tenth of a broad term, even if every one of its genes is in it.
+SHORT_LIST, SHORT_LIST_P1 = 60, 0.03
 NEIGHBOUR_SHARE = 0.04  # of a core gene's excess chance, at most, passes to its neighbours
 # The share of random lists on which one term may pay for itself. It is below 0.05 to leave room
 # for sampling error, and for terms that pay together though neither pays alone.
@@ -65,7 +67,8 @@ def fitted_settings(model: str, listed: int, universe: int) -> list[Parameters]:
         )
     q = listed / universe
     least = min(2 * q, (1 + q) / 2)  # a p1 near q would describe no enrichment
-    grid = dict.fromkeys(max(p1, least) for p1 in P1_GRID)
+    wanted = (*P1_GRID, SHORT_LIST_P1) if listed < SHORT_LIST else P1_GRID
+    grid = dict.fromkeys(max(p1, least) for p1 in wanted)
     if model == "gengo":
         return [Parameters(p1, None, q, 0.0) for p1 in grid]
     return [Parameters(p1, q + min(q / 2, NEIGHBOUR_SHARE * (p1 - q)), q, 0.0) for p1 in grid]

@@ -207,8 +207,16 @@ def test_the_fitted_probabilities_are_in_order_for_lists_of_any_length(listed):
 
 def test_a_neighbours_excess_chance_follows_a_core_genes_up_to_half_of_q():
     short, long = (fitted_settings("netgen", listed, 10_000) for listed in (50, 400))
-    assert [setting.p2 for setting in short] == pytest.approx([0.0075] * 4)
+    assert [setting.p2 for setting in short] == pytest.approx([0.0075] * 4 + [0.006])
     assert [setting.p2 for setting in long] == pytest.approx([0.06, 0.0584, 0.0504, 0.0424])
+
+
+def test_a_short_list_finds_the_broad_term_that_holds_it():
+    genes = [f"g{n}" for n in range(6000)]
+    sets = {f"t{n}": genes[200 * n : 200 * (n + 1)] for n in range(30)}
+    found = netgen(genes[:6], annotations=sets)
+    assert [term["id"] for term in found.terms] == ["t0"]
+    assert found.terms[0]["p_adjusted"] == 0.001
 
 
 def test_a_list_of_every_gene_is_refused():
