@@ -296,6 +296,34 @@ TABLES = {
 }
 
 
+MANY = {"annotations": {"all": [f"g{n}" for n in range(100)]}}
+
+
+@pytest.mark.parametrize(
+    ("largest_p", "options", "universe"),
+    [
+        (0.9, {}, 40),
+        (0.08, {}, 100),
+        (0.05, {"cutoff": 0.04}, 100),
+        (0.05, {"cutoff": 0.01}, 40),
+        (0.05, {"top": 10}, 40),
+        (0.05, {"top": 30}, 100),
+    ],
+)
+def test_a_filtered_table_is_no_background_for_most_of_itself(largest_p, options, universe):
+    frame = pd.DataFrame(
+        {"gene": [f"g{n}" for n in range(40)], "FDR": np.linspace(0, largest_p, 40)}
+    )
+    assert prepare(frame, **MANY, **options).provenance["universe"] == universe
+
+
+def test_groups_that_each_rank_every_gene_are_not_merged():
+    frame = pd.DataFrame({"group": list("aabb"), "gene": ["g1", "g2"] * 2, "padj": [0, 1, 1, 0]})
+    with pytest.raises(InputError, match="--cluster"):
+        prepare(frame, **MANY)
+    assert listed(prepare(frame, cluster="b", **MANY)) == {"g2"}
+
+
 @pytest.mark.parametrize("name", TABLES)
 def test_a_table_gives_its_significant_genes_against_its_measured_ones(tmp_path, name):
     sample = prepare(write(tmp_path, "results.txt", TABLES[name]))

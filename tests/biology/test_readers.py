@@ -130,6 +130,11 @@ def test_a_table_of_other_terms_is_read_as_pairs(tmp_path, text):
     assert sets_of(read_annotation(write(tmp_path, "t.txt", text))) == {"a": {"1", "2"}, "b": {"2"}}
 
 
+def test_a_gmt_without_descriptions_does_not_lose_each_first_gene(tmp_path):
+    with pytest.raises(InputError, match="such as A, in its second column"):
+        read_annotation(write(tmp_path, "t.gmt", "one\tA\tB\tC\ntwo\tB\tA\tD\n"))
+
+
 def test_nodes_that_look_like_headings_stay_nodes(tmp_path):
     path = write(tmp_path, "n.tsv", "gene3\tgene2\ngene1\tgene2\nID1\tID2\n")
     assert len(edges_of(read_network(path))) == 3

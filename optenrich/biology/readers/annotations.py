@@ -60,6 +60,12 @@ def _read_gmt(path: Path, rows: Iterator[Row]) -> Annotation:
         if genes and "," in genes[0]:
             genes = [_WEIGHT.sub("", gene) for gene in genes]
         sets.setdefault(term, []).extend(filter(None, map(spelling.setdefault, genes, genes)))
+    seconds = [name for term, name in names.items() if name != term and not name.isdecimal()]
+    if 2 * sum(name in spelling for name in seconds) > len(sets):
+        raise InputError(
+            f"{path} has genes, such as {next(filter(spelling.get, seconds))}, in its second "
+            "column, where a GMT file describes the set. Insert a column there, even an empty one."
+        )
     return replace(Annotation.from_sets(sets, "GMT"), complete=True, names=names, counts=counts)
 
 

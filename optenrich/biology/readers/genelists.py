@@ -13,6 +13,7 @@ from optenrich.errors import InputError
 from optenrich.runtime.progress import notice
 
 DEFAULT_CUTOFF = 0.05
+_ROWS_TO_JUDGE = 20
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ def _names(
     ], columns
 
 
-def _one_cluster(table: GeneTable, cluster: str | int | None) -> GeneTable:
+def _one_cluster(table: GeneTable, cluster: str | int | None, names: list[str]) -> GeneTable:
     """Keep one cluster of a table of markers, whose clusters answer different questions."""
     column = _first(table, lambda cell: heading_key(cell) in ("cluster", "group", "contrast"))
     if column is None:
@@ -86,7 +87,11 @@ def _one_cluster(table: GeneTable, cluster: str | int | None) -> GeneTable:
         return table
     cells = table.cells(column)
     clusters = [cell for cell in dict.fromkeys(cells) if not is_missing(cell)]
-    marks = heading_key(table.name(column)) != "group" and any(map(_is_p, table.header))
+    # A "group" may only label genes, as up or down; scanpy's groups each list the same genes.
+    repeats = 2 * len(set(names)) <= len(names) or "names" in table.header
+    marks = any(map(_is_p, table.header)) and (
+        repeats or heading_key(table.name(column)) != "group"
+    )
     if cluster is None and (len(clusters) < 2 or not marks):
         return table
     if cluster is None or str(cluster) not in clusters:
@@ -108,19 +113,31 @@ def _in_direction(table: GeneTable, direction: str | None) -> list[bool]:
     return [value > 0 if direction == "up" else value < 0 for value in _numbers(table, fold)]
 
 
+def _seems_filtered(table: GeneTable) -> bool:
+    """Tell whether a table lacks the large p-values that most genes have."""
+    raw = _first(table, is_raw_heading)
+    column = _first(table, is_adjusted_heading) if raw is None else raw
+    if column is None or len(table.rows) < _ROWS_TO_JUDGE:
+        return False
+    return not any((number(cell) or 0) > 0.1 for cell in table.cells(column))
+
+
 def _measured(
-    table: GeneTable, names: list[str], passed: list[bool], top: int | None
+    table: GeneTable, names: list[str], passed: list[bool], listed: int
 ) -> list[str] | None:
-    """Return the measured genes, unless the table shows that it was filtered by its results."""
+    """Return the genes to compare the `listed` ones with. A filtered table may leave too few."""
     if "pct1" in map(heading_key, table.header):
         notice(f"{table.label} holds only markers, not all measured genes. See --background.")
         return None
-    if all(passed):
-        notice(
-            f"Every row of {table.label} is significant, so it seems filtered. See --background."
-        )
-        return names if top is not None and top < len(set(names)) else None
-    return names
+    if not (all(passed) or _seems_filtered(table)):
+        return names
+    kept = 2 * listed <= len(names)
+    notice(
+        f"{table.label} seems filtered by its results, so it does not show what was measured. The "
+        f"background is {'its own genes' if kept else 'every annotated gene'}, unless you give "
+        "--background."
+    )
+    return names if kept else None
 
 
 def all_genes(table: GeneTable, identifiers: Identifiers, column: str | int | None) -> list[str]:
@@ -132,8 +149,9 @@ def all_genes(table: GeneTable, identifiers: Identifiers, column: str | int | No
 
 def select_genes(table: GeneTable, identifiers: Identifiers, selection: Selection) -> GeneList:
     """Keep a plain list in its order. Rank a table of results, and cut it at the cutoff."""
-    table = _one_cluster(table, selection.cluster) if table.rows else table
     names, columns = _names(table, identifiers, selection.column)
+    if (part := _one_cluster(table, selection.cluster, names)) is not table:
+        table, (names, columns) = part, _names(part, identifiers, selection.column)
     wanted = _in_direction(table, selection.direction)
     choices: dict[str, Any] = {"direction": selection.direction, "cluster": selection.cluster}
     if len(table.header) > 1:
@@ -178,9 +196,10 @@ def select_genes(table: GeneTable, identifiers: Identifiers, selection: Selectio
         f"{table.label}: genes in column {table.name(columns[0])}, ranked by {table.name(ranking)}"
         + ("." if cutoff is None else f"; {len(chosen):,} of {len(rows):,} rows have {rule}.")
     )
+    listed = min(len(chosen), selection.top or len(chosen))
     passed = [scores[row] <= limit for row in rows]
     return GeneList(
         [names[row] for row in chosen],
-        _measured(table, [names[row] for row in rows], passed, selection.top),
+        _measured(table, [names[row] for row in rows], passed, listed),
         choices | {"rank_by": table.name(ranking), "cutoff": cutoff, "cutoff_column": name},
     )
