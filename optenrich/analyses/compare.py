@@ -1,6 +1,8 @@
 """Run several solvers on one problem, and measure each against the best proven bound."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -13,6 +15,7 @@ from optenrich.errors import ContractError, InputError, SolverError, Unsupported
 from optenrich.formulations.problem import Problem
 from optenrich.runtime.progress import notice, progress
 from optenrich.solvers import Options, Result, find_solver, list_solvers
+from optenrich.solvers.backends import BACKENDS, backend_version
 from optenrich.solvers.result import share_of_gain
 from optenrich.solvers.run import DEFAULT_TIME_LIMIT, TOLERANCE
 
@@ -183,12 +186,22 @@ def compare(
     entrants = _entrants({each: solver_model(each, options) for each in models}, solvers)
     if genes is None:
         genes = EXAMPLE
-    sample, problems = build_problems(list(entrants), genes, **options)
+    with _back_ends_starting(name for names in entrants.values() for name in names):
+        sample, problems = build_problems(list(entrants), genes, **options)
     contests = {
         each: Contest(list(_run(problem, names, solving, named_by_user=solvers is not None)))
         for (each, names), problem in zip(entrants.items(), problems, strict=True)
     }
     return Comparison(sample, contests, solving)
+
+
+@contextmanager
+def _back_ends_starting(solvers: Iterable[str]) -> Iterator[None]:
+    """Start back ends' processes during a block, and wait for them before anything is timed."""
+    with ThreadPoolExecutor() as pool:
+        for name in BACKENDS.keys() & solvers:
+            pool.submit(backend_version, name)  # a failure shows again when that solver runs
+        yield
 
 
 def _run(
