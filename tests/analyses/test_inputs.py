@@ -53,6 +53,8 @@ LISTS = {
     ),
     "quotes": lines('"TP53"', "'MDM2'", "\u201cEGFR\u201d", '"HLA-A"'),
     "lower case": lines(*GENES).lower(),
+    "one-word title": lines("results", *GENES).lower(),
+    "numbered title": lines("Sheet1", *GENES),
     "from python": str(GENES),
     "from json": json.dumps(GENES),
     "from r": 'c("TP53", "MDM2", "EGFR", "HLA-A")',
@@ -273,6 +275,13 @@ def test_text_is_the_same_in_each_encoding_that_windows_saves(tmp_path, encoding
         genes, annotations=write(tmp_path, "s.gmt", f"{name}\tna\tA1\tA2\tA3", encoding)
     )
     assert (listed(sample), sample.space.terms) == ({"A1", "A2"}, (name,))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_long_file_of_wide_characters_keeps_its_text(tmp_path, encoding):
+    name = "\u8bed" * 150_000
+    sets = write(tmp_path, "s.gmt", f"ab\t{name}\tA1\n", encoding)
+    assert load_dataset(sets).names == (name,)
 
 
 def test_the_user_can_vouch_that_genes_are_human(tmp_path, monkeypatch):

@@ -118,7 +118,7 @@ def _blocks(path: Path, kind: Kind, sheet: str | None) -> Iterator[list[str]]:
             return
         if sheet is not None:
             raise InputError(f"{path} is not an xlsx workbook, so it has no sheet {sheet!r}.")
-        _, encoding = ftfy.guess_bytes(start.rstrip(_PART_OF_A_CHARACTER))
+        _, encoding = ftfy.guess_bytes(start.rstrip(_PART_OF_A_CHARACTER).ljust(len(start)))
         text = io.TextIOWrapper(stream, encoding, errors="replace")
         while block := text.read(MEGABYTE).removeprefix("\ufeff"):
             rest = text.readline(LONGEST_LINE)

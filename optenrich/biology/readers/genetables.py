@@ -24,7 +24,9 @@ from optenrich.runtime.progress import notice
 
 MOST_ROWS = 1_000_000
 _TITLE = re.compile(
-    r"\w\s+\w|:$|genes|symbol|list|^degs?$|regulated|^(?:x|v1|0|hits)$", re.IGNORECASE
+    r"\w\s+\w|:$|genes|symbol|list|regulated"
+    r"|^(?:x|v1|0|degs?|hits|results?|candidates|targets|markers|(?:sheet|table|column)_?s?\d*)$",
+    re.IGNORECASE,
 )
 _WRAPPING = re.compile(r"""^(?:c\(|[\s\[({'"\u2018\u201c\u2022*])+|[\s\])}'"\u2019\u201d,;.]+$""")
 
