@@ -12,10 +12,12 @@ from optenrich.analyses.problems import ProblemOptions, build_problems, solver_m
 from optenrich.analyses.sweep import solve_with
 from optenrich.analyses.terms import named
 from optenrich.errors import ContractError, InputError, SolverError, UnsupportedProblemError
+from optenrich.formulations.goma import Goma
 from optenrich.formulations.problem import Problem
 from optenrich.runtime.progress import notice, progress
 from optenrich.solvers import Options, Result, find_solver, list_solvers
 from optenrich.solvers.backends import BACKENDS, backend_version
+from optenrich.solvers.goma.partition import module_of
 from optenrich.solvers.result import share_of_gain
 from optenrich.solvers.run import DEFAULT_TIME_LIMIT, TOLERANCE
 
@@ -75,6 +77,7 @@ class Contest:
         if bound is not None:
             gap = max(bound - result.objective, 0.0)
             share = share_of_gain(gap, bound - baseline)
+        terms, best_terms = reported_terms(result), reported_terms(best)
         forced = result.solver == "greedy" and result.problem.model in ("netgen", "gengo")
         return {
             "model": result.problem.model.removesuffix("-k"),
@@ -89,9 +92,9 @@ class Contest:
             "gap_from_nonempty": max(0.0, -result.gain) if forced else 0.0,
             "seconds": result.seconds,
             "times": dict(result.times),
-            "terms": [named(sample, term) for term in result.terms],
-            "added": [named(sample, t) for t in sorted(set(result.terms) - set(best.terms))],
-            "missing": [named(sample, t) for t in sorted(set(best.terms) - set(result.terms))],
+            "terms": [named(sample, term) for term in terms],
+            "added": [named(sample, t) for t in sorted(set(terms) - set(best_terms))],
+            "missing": [named(sample, t) for t in sorted(set(best_terms) - set(terms))],
         }
 
     def to_dict(self) -> dict[str, Any]:
@@ -108,6 +111,13 @@ class Contest:
             "bound": self.bound,
             "proven": self.proven,
         }
+
+
+def reported_terms(result: Result) -> list[str]:
+    """Return the selected terms; of a weighted module, those that pass its model's cutoff."""
+    if not isinstance(result.problem, Goma):
+        return list(result.terms)
+    return [result.problem.terms[term] for term in module_of(result.problem, result)[0]]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -137,7 +147,7 @@ class Comparison(Analysis):
                 "the proven optimum" if contest.proven else "the best answer, not proven optimal,"
             )
             sentences.append(
-                f"{MODEL_TITLES[model]}: {what} has {counted(len(best.terms), 'term')}. "
+                f"{MODEL_TITLES[model]}: {what} has {counted(len(reported_terms(best)), 'term')}. "
                 + (f"Short of it: {', '.join(short)}." if short else "Every solver reaches it.")
             )
         return sentences

@@ -61,8 +61,8 @@ def export(
         else:
             written = _write_linear(_reduced(problem, model, solving), partial, formulation)
         partial.replace(path)
-    described = {"model": model, "parameters": problem.parameters, "candidates": len(problem.terms)}
-    return {"file": str(path), **described, **written}
+    described = {"model": problem.model, "parameters": problem.parameters}
+    return {"file": str(path), **described, "candidates": len(problem.terms), **written}
 
 
 def _reduced(problem: Problem, model: str, options: Options) -> Problem:

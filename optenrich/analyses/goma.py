@@ -78,8 +78,10 @@ class GomaAnalysis(Analysis):
         if found:
             lines.append(f"Significant at an adjusted p-value of {SIGNIFICANCE}: {found:,}.")
         else:
-            verdict = "Nothing is enriched" if reason == "complete" else "None of these is enriched"
-            lines.append(f"{verdict}: no adjusted p-value reaches {SIGNIFICANCE}.")
+            lines.append(
+                f"No module is significant at an adjusted p-value of {SIGNIFICANCE}. A module can "
+                "dilute an enriched term, so single terms may still be: see optenrich fisher."
+            )
         return [*lines, self._proof()]
 
     def _proof(self) -> str:

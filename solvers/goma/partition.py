@@ -96,7 +96,7 @@ def partition(
             result = grade(rest, solver, found, run)
         else:
             result = solve(rest, solver, **vars(limited))
-        members, weights = _module(rest, result)
+        members, weights = module_of(rest, result)
         extractions.append(Extraction(left[members], weights, result))
         if search:
             search.remove(left[members])
@@ -116,7 +116,7 @@ def _allowance(problem: Goma | GomaK, solver: str, to_come: int, whole: Run) -> 
     return spare * (min(0.5, 8 / to_come) if isinstance(problem, GomaK) else 0.5)
 
 
-def _module(problem: Goma | GomaK, result: Result) -> tuple[Ints, Floats]:
+def module_of(problem: Goma | GomaK, result: Result) -> tuple[Ints, Floats]:
     """Return the terms whose weight passes the model's cutoff, heaviest first."""
     chosen = np.array(result.selection)
     if isinstance(problem, GomaK):

@@ -92,7 +92,12 @@ class SimplexSearch:
         self._bound = self._ceiling(core, caps, best.value)
         caps[best.terms] = np.maximum(caps[best.terms], best.weights)
         terms = np.flatnonzero(caps)
-        return terms, caps[terms], Proposal(best.terms, self._bound, best.weights)
+        # A cap within a back end's tolerance of the optimum's weight can make it lose the optimum.
+        return (
+            terms,
+            np.minimum(1, caps[terms] + 1e-4),
+            Proposal(best.terms, self._bound, best.weights),
+        )
 
     def extract(self, run: Run) -> Proposal:
         """Return the best module."""

@@ -86,3 +86,10 @@ def test_default_solvers_that_cannot_take_the_problem_drop_out_and_named_ones_fa
     assert [run["solver"] for run in compare("goma", **options).runs] == ["exact", "wang"]
     with pytest.raises(InputError, match="wang"):
         compare("goma", solvers="cbc", **options)
+
+
+def test_a_broad_module_is_cut_as_goma_cuts_it():
+    options = {"top": 5, "beta": 1.2}
+    (run,) = compare("goma", "influenza_69h_Huang2011", solvers=["wang"], **options).runs
+    (module,) = optenrich.goma("influenza_69h_Huang2011", max_modules=1, **options).modules
+    assert {term["id"] for term in run["terms"]} == {term["id"] for term in module["terms"]}

@@ -65,10 +65,10 @@ def test_every_term_is_accounted_for_and_only_proofs_are_called_optimal(options)
     assert len(analysis.extra_tables()["module_terms"]) == len(terms)
 
 
-def test_stopping_early_does_not_claim_that_nothing_is_enriched():
+def test_stopping_early_says_what_was_not_examined():
     summary = " ".join(goma(["g20", "g100", "g200"], max_modules=1, **SMALL).summary())
     assert "not examined" in summary
-    assert "Nothing is enriched" not in summary
+    assert "No module is significant" in summary
 
 
 def test_a_list_with_one_term_is_one_module():
