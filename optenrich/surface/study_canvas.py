@@ -66,7 +66,7 @@ def panels(
     figure.set_size_inches(max(6.4, size[0] * columns), size[1] * rows)
     for place, (key, group) in enumerate(groups, 1):
         axes = figure.add_subplot(rows, columns, place)
-        axes.set_title(label(subheading(*key), round(12 * size[0])), loc="left")
+        axes.set_title(label(subheading(*key), round(11 * size[0])), loc="left")
         yield axes, group
 
 

@@ -85,7 +85,9 @@ def _sensitivity(figure: Figure, study: Study) -> None:
 
 
 def _short(instance: Any) -> str:
-    return label(str(instance).partition("/real-")[2].replace("_", " ").replace("-top", ", top "))
+    return label(
+        str(instance).partition("/real-")[2].replace("_", " ").replace("-top", ", top\u00a0")
+    )
 
 
 def _redundancy(figure: Figure, study: Study) -> None:
