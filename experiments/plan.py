@@ -217,7 +217,7 @@ class _Planner:
 
 def _label_methods(rows: list[Row]) -> None:
     """Name each method by its solver and by the options that tell it from the defaults."""
-    limits: defaultdict[tuple[str, str], set[float]] = defaultdict(set)
+    limits: defaultdict[tuple[str, ...], set[float]] = defaultdict(set)
     for row in rows:
         words = [
             row["solver"],
@@ -227,10 +227,10 @@ def _label_methods(rows: list[Row]) -> None:
             row["settings"],
         ]
         row["method"] = row["method"] or ", ".join(filter(None, words))
-        limits[row["grid"], row["method"]].add(row["time_limit"])
+        limits[row["grid"], row["model"], row["method"]].add(row["time_limit"])
     meaning: dict[tuple[str, str], tuple[Any, ...]] = {}
     for row in rows:
-        if len(limits[row["grid"], row["method"]]) > 1:
+        if len(limits[row["grid"], row["model"], row["method"]]) > 1:
             row["method"] += f", {row['time_limit']:g} s"
         how = tuple(
             row[name] for name in ("solver", "formulation", "presolve", "warm_start", "settings")

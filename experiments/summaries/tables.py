@@ -129,7 +129,8 @@ def _root_bounds(group: pd.DataFrame) -> Rows:
 
 
 def _reduction(group: pd.DataFrame) -> Rows:
-    for _, variants in group[group.kernel_terms.notna()].groupby("solver", sort=False):
+    reducing = group[group.kernel_terms.notna() & (group.solver != "relaxation")]
+    for _, variants in reducing.groupby("solver", sort=False):
         if variants.method.nunique() < 2:
             continue
         for method, runs in _methods(group[group.method.isin(variants.method)]):

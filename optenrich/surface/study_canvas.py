@@ -77,6 +77,8 @@ def logarithmic(axes: Axes, which: str) -> None:
         axis = getattr(axes, f"{name}axis")
         plain = FuncFormatter(lambda value, _: f"{value:,g}")
         low, high = axis.get_view_interval()
+        if high < 6 * low:  # a narrow range would have no round number in it
+            getattr(axes, f"set_{name}lim")(low, 6 * low)
         axis.set_major_formatter(plain)
         axis.set_minor_formatter(NullFormatter())
         if high < 100 * low:
