@@ -41,7 +41,7 @@ def similarity_rows(terms: int = 4144) -> list[Row]:
 
 
 def milp_rows(
-    sizes: Sequence[int] = (60, 120, 250, 500, 1000), time_limit: float = 10.0
+    sizes: Sequence[int] = (60, 120, 250, 500, 1000, 1500), time_limit: float = 10.0
 ) -> list[Row]:
     """Compare `exact` with the best unreduced MILP, at the largest size that any MILP proves.
 

@@ -14,7 +14,14 @@ def ceilings(matrix: Floats, linear: Floats, among: Ints, size: int, run: Run) -
     Ceilings that there was no time for are infinite.
     """
     others = _row_tops(matrix, among, np.zeros(len(among)), size - 2, run)
-    return linear[among] + 2 * _row_tops(matrix, among, (linear[among] + others) / 2, size - 1, run)
+    return ceilings_given(matrix, linear[among], among, size, others, run)
+
+
+def ceilings_given(
+    matrix: Floats, linear: Floats, among: Ints, size: int, others: Floats, run: Run
+) -> Floats:
+    """The same from c and top_{k-2}(B_j) for each of `among`, where B is any split of 2W."""
+    return linear + 2 * _row_tops(matrix, among, (linear + others) / 2, size - 1, run)
 
 
 def _row_tops(matrix: Floats, among: Ints, bonus: Floats, count: int, run: Run) -> Floats:
@@ -27,7 +34,7 @@ def _row_tops(matrix: Floats, among: Ints, bonus: Floats, count: int, run: Run) 
             break
         rows = matrix[among[first : first + height]]
         rows = (rows if len(among) == len(matrix) else rows.take(among, axis=1)) + bonus
-        np.fill_diagonal(rows[:, first:], -1.0)
+        np.fill_diagonal(rows[:, first:], -np.inf)
         rows.partition(-count, axis=1)
         sums[first : first + height] = rows[:, -count:].sum(axis=1)
     return sums

@@ -7,7 +7,7 @@ import numpy as np
 
 from optenrich.formulations.goma import GomaK
 from optenrich.runtime.arrays import Floats, Ints
-from optenrich.solvers.goma.ceilings import ceilings
+from optenrich.solvers.goma.ceilings import ceilings, ceilings_given
 from optenrich.solvers.goma.splitting import PACE, Split
 from optenrich.solvers.goma.swaps import grow
 from optenrich.solvers.run import Proposal, Run
@@ -158,6 +158,12 @@ class SizedSearch:
                 return []
             needed = bounds.without_term <= target
             undecided = (bounds.with_term > target) & ~needed
+            if len(free) > SMALL and undecided.mean() >= 0.7:
+                others = split.tops_but_one()
+                possible = ceilings_given(self._matrix, linear, free, size, others, run) > target
+                if (needed & ~possible).any():
+                    return []
+                undecided &= possible
             if needed.any() or undecided.mean() < 0.7:
                 taken, free = np.r_[taken, free[needed]], free[undecided]
                 split = self._part(split, np.flatnonzero(undecided), self._size - len(taken), True)

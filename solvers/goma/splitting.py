@@ -49,6 +49,12 @@ class Split:
         self.matrix[:, terms] = -np.inf
         self._stale |= self._picked[:, terms].any(axis=1)
 
+    def tops_but_one(self) -> Floats:
+        """Return the sum of each row's k-2 largest entries."""
+        _refresh(self.matrix, self._picks, self._picked, self._sums, self._stale)
+        least: Floats = np.take_along_axis(self.matrix, self._picks, axis=1).min(axis=1)
+        return self._sums - least
+
     def descend(self, linear: Floats, target: float) -> Bounds:
         """Lower the bound towards a target, for a short while."""
         size = self._picks.shape[1] + 1
@@ -98,6 +104,13 @@ def _repick(row: Floats, picks: Ints, picked: Bools) -> float:
     for pick in picks:
         total += row[pick]
     return total
+
+
+@kernel
+def _refresh(split: Floats, picks: Ints, picked: Bools, sums: Floats, stale: Bools) -> None:
+    for i in range(len(sums)):
+        if stale[i]:
+            sums[i], stale[i] = _repick(split[i], picks[i], picked[i]), False
 
 
 @kernel

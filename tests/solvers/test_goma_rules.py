@@ -7,7 +7,7 @@ from modules import sized_modules, stationary_points
 from optenrich.formulations.goma.examples import random_problem
 from optenrich.solvers import Options, Run
 from optenrich.solvers.goma.caps import concave_prefix, couple, dominate, tighten
-from optenrich.solvers.goma.ceilings import ceilings
+from optenrich.solvers.goma.ceilings import ceilings, ceilings_given
 from optenrich.solvers.goma.neighbours import empty_lists
 from optenrich.solvers.goma.relaxation import convexifier
 from optenrich.solvers.goma.splitting import Split
@@ -115,6 +115,25 @@ def test_split_bounds_hold_with_and_without_each_term_as_terms_are_removed(size)
             split.remove(np.array([term]))
             linear[term], values = -np.inf, np.where(holds[:, term], -np.inf, values)
     assert closed > 30
+
+
+@pytest.mark.parametrize("size", [2, 3, 5])
+def test_a_ceiling_from_a_split_bounds_every_module_that_holds_its_term(size):
+    tight = 0
+    for seed in range(20):
+        problem = random_problem(seed, size, TERMS)
+        matrix, linear = problem.network.edge_weights, problem.linear
+        values, holds = sized_modules(problem)
+        best = np.where(holds, values[:, None], -np.inf).max(axis=0)
+        split = Split(matrix, EVERY, size)
+        for _ in range(3):
+            split.descend(linear, 0.9 * values.max())
+            found = ceilings_given(
+                matrix, linear, EVERY, size, split.tops_but_one(), Run(Options())
+            )
+            assert (found >= best - 1e-9).all()
+            tight += (found < 1.05 * best).any()
+    assert tight > 20  # so a ceiling that was any lower would fail
 
 
 @pytest.mark.parametrize(("terms", "factored"), [(20, 5000), (320, 5000), (320, 100)])
