@@ -52,8 +52,8 @@ class Split:
     def tops_but_one(self) -> Floats:
         """Return the sum of each row's k-2 largest entries."""
         _refresh(self.matrix, self._picks, self._picked, self._sums, self._stale)
-        least: Floats = np.take_along_axis(self.matrix, self._picks, axis=1).min(axis=1)
-        return self._sums - least
+        tops: Floats = self._sums - np.take_along_axis(self.matrix, self._picks, axis=1).min(axis=1)
+        return tops
 
     def descend(self, linear: Floats, target: float) -> Bounds:
         """Lower the bound towards a target, for a short while."""
