@@ -1,6 +1,5 @@
 """Run several solvers on one problem, and measure each against the best proven bound."""
 
-import gc
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -221,15 +220,12 @@ def _run(
     """Run solvers in turn. A default one but the first may drop out if it cannot take part."""
     for place, name in enumerate(solvers):
         progress(f"{problem.model}, {name}")
-        gc.freeze()  # or one solver is charged for a sweep over everything loaded so far
         try:
             yield solve_with(problem, name, options)
         except (UnsupportedProblemError, SolverError) as error:
             if named_by_user or place == 0 or isinstance(error, ContractError):
                 raise
             notice(f"Left out {name}: {error}")
-        finally:
-            gc.unfreeze()
 
 
 def _entrants(

@@ -14,7 +14,8 @@ def greedy(problem: Goma | GomaK, run: Run) -> Proposal:
     """Start at the heaviest edge, and keep adding the term that pays most."""
     _check("greedy", problem)
     matrix, linear = problem.network.edge_weights, problem.linear
-    pair = np.unique(np.divmod(matrix.argmax(), len(matrix)))
+    row = matrix.max(axis=1).argmax()  # argmax on the whole read-only matrix would copy it
+    pair = np.unique([row, matrix[row].argmax()])
     if not matrix[pair[0], pair[-1]] or (isinstance(problem, GomaK) and problem.size == 1):
         pair = linear.argmax(0, keepdims=True)
     if isinstance(problem, GomaK):
