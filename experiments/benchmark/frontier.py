@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import median
 
-from optenrich.experiments.benchmark import goma
+from optenrich.experiments.benchmark import Row, goma
 from optenrich.experiments.benchmark.commands import timed_command
 from optenrich.experiments.benchmark.netgen import (
     HARD,
-    Row,
     least_seconds,
     list_groups,
     local_search_losses,

@@ -5,7 +5,7 @@ Everything uses the embedded data and one thread, and no time includes compilati
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -18,15 +18,13 @@ from optenrich.biology.dataset import load_dataset
 from optenrich.biology.embedded import list_names, ranked_list
 from optenrich.biology.similarity import WangSimilarity
 from optenrich.errors import UnsupportedProblemError
+from optenrich.experiments.benchmark import TUNED_LISTS, Row
 from optenrich.formulations.goma import Goma, GomaK, TermNetwork
 from optenrich.runtime import clock
 from optenrich.runtime.progress import progress
 from optenrich.solvers import Result, solve
 from optenrich.solvers.backends import BACKENDS
 from optenrich.solvers.goma.partition import Partition, partition
-
-Row: TypeAlias = dict[str, Any]
-TUNED_LISTS = 4  # the solvers were tuned on the first lists by name
 
 
 def similarity_rows(terms: int = 4144) -> list[Row]:

@@ -10,19 +10,16 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from statistics import geometric_mean, median
-from typing import Any, TypeAlias
 
 from optenrich.analyses.inputs import Sample, prepare
 from optenrich.analyses.strategies import paper_settings
 from optenrich.biology.embedded import list_names
 from optenrich.errors import ContractError
+from optenrich.experiments.benchmark import TUNED_LISTS, Row
 from optenrich.formulations.netgen import NetGen, Parameters
 from optenrich.runtime.progress import progress
 from optenrich.solvers import Result, solve
 
-Row: TypeAlias = dict[str, Any]
-
-TUNED_LISTS = 4  # the solvers were tuned on the first lists by name
 HARD = Parameters(0.5, 0.05, 0.001, 3)
 PEERS = ("highs", "scip", "cbc", "cpsat")
 PEER_SETTINGS = (HARD, Parameters(0.8, 0.1, 0.001, 3), Parameters(0.5, 0.1, 0.01, 3))

@@ -6,8 +6,7 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from optenrich.errors import InputError
-from optenrich.experiments.benchmark import commands, frontier, goma, netgen, trust
-from optenrich.experiments.benchmark.netgen import Row
+from optenrich.experiments.benchmark import Row, commands, frontier, goma, netgen, trust
 
 
 def run_part(

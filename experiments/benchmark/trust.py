@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from optenrich.analyses.inputs import Sample, prepare
 from optenrich.analyses.netgen import netgen
 from optenrich.biology import embedded
 from optenrich.biology.genespace import GeneSpace
+from optenrich.experiments.benchmark import Row
 from optenrich.experiments.instances.draws import stream
 from optenrich.experiments.instances.netgen import generate
 from optenrich.formulations.netgen import Parameters
@@ -27,8 +27,6 @@ SIGNALS = {
     "weak, without": Parameters(0.25, None, 0.005, 0),
 }
 CLOSE = 0.5  # the share of their joint genes that two terms must both hold to count as close
-
-Row = dict[str, Any]
 
 
 def false_alarms(
